@@ -1,0 +1,1 @@
+"""Commands and terminal output. Each command imports what it needs only when it runs."""

@@ -1,0 +1,70 @@
+"""The `council` command."""
+
+import signal
+import sys
+from types import FrameType
+from typing import Annotated
+
+import typer
+from council.cli import doctor, history, packs, pool, scan
+from council.cli.terminal import say
+
+from council.errors import CouncilError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    # A rich traceback would print local variables, keys among them.
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (scan.scan, history.show, history.sql, history.backup, doctor.doctor):
+    app.command()(command)
+app.add_typer(packs.app, name="packs")
+app.add_typer(pool.app, name="pool")
+
+
+class Interrupted(BaseException):
+    """Ctrl-C or SIGTERM. Typer would swallow a KeyboardInterrupt, and its note on resuming."""
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(version("council-verdicts"))
+        raise typer.Exit
+
+
+@app.callback()
+def council(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Biased personas score each subject, and a judge commits to a verdict or abstains.
+
+    Exit status: 0 done, 1 failed, 2 bad usage or input, 3 done with incomplete or rejected subjects.
+    """
+
+
+def main() -> None:
+    received: list[int] = []
+
+    def interrupt(number: int, _frame: FrameType | None) -> None:
+        received.append(number)
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # A second Ctrl-C ends it at once.
+        raise Interrupted
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, interrupt)
+    try:
+        app(prog_name="council")
+    except CouncilError as error:
+        say("\n".join([f"Error: {error}", *getattr(error, "__notes__", ())]), "red")
+        sys.exit(error.exit_status)
+    except Interrupted as stop:
+        notes = getattr(stop, "__notes__", None) or getattr(stop.__context__, "__notes__", ())
+        say(" ".join(["Stopped.", *notes]), "yellow")
+        sys.exit(128 + received[0])

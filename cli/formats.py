@@ -1,0 +1,94 @@
+"""Records on stdout: a table for people, JSON or CSV for programs."""
+
+import csv
+import json
+import math
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, time
+from decimal import Decimal
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from council.cli.options import Format
+from council.cli.terminal import console, inert
+
+if TYPE_CHECKING:
+    from rich.table import Table
+
+MOST_TABLE_ROWS = 500
+
+Record = Mapping[str, Any]
+
+# What a spreadsheet would run. It may also split a cell at a semicolon or a tab, whatever we meant.
+_FORMULA = re.compile(r"(?:^|(?<=[;\t\n]))(?=[\s\"]*[=+\-@＝＋－＠])")
+_PLAIN_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+
+
+def print_records(columns: Sequence[str], records: Iterable[Record], format: Format) -> None:
+    if format is Format.json:
+        _print_json(records)
+    elif format is Format.csv:
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerow(map(_csv_cell, columns))
+        writer.writerows([_csv_cell(record[column]) for column in columns] for record in records)
+    else:
+        _print_table(columns, iter(records))
+
+
+def new_table(*columns: str) -> "Table":
+    from rich import box
+    from rich.table import Table
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for column in columns:
+        table.add_column(inert(column), overflow="fold")
+    return table
+
+
+def _print_json(records: Iterable[Record]) -> None:
+    opening = "["
+    for record in records:
+        sys.stdout.write(f"{opening}\n{json.dumps(_plain(record))}")
+        opening = ","
+    sys.stdout.write("[]\n" if opening == "[" else "\n]\n")
+
+
+def _print_table(columns: Sequence[str], records: Iterable[Record]) -> None:
+    table = new_table(*columns)
+    for record in islice(records, MOST_TABLE_ROWS):
+        values = (record[column] for column in columns)
+        table.add_row(
+            *(_text(round(v, 4) if isinstance(v, float) and abs(v) > 1e-3 else v) for v in values)
+        )
+    output = console(width_if_piped=100_000)
+    output.print(table)
+    if any(True for _ in islice(records, 1)):
+        output.print(f"The first {MOST_TABLE_ROWS} rows. --format csv or json prints them all.")
+
+
+def _plain(value: Any) -> Any:
+    """The value in JSON's types."""
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float | Decimal):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, date | time):
+        return value.isoformat()
+    return value if isinstance(value, str | int | None) else str(value)
+
+
+def _text(value: Any) -> str:
+    plain = _plain(value)
+    if plain is None:
+        return ""
+    return inert(plain if isinstance(plain, str) else json.dumps(plain, ensure_ascii=False))
+
+
+def _csv_cell(value: Any) -> str:
+    text = _text(value)
+    is_number = isinstance(value, int | float | Decimal) or _PLAIN_NUMBER.fullmatch(text)
+    return text if is_number else _FORMULA.sub("'", text)

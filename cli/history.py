@@ -1,0 +1,51 @@
+"""`council show`, `council sql` and `council backup`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from council.cli.formats import print_records
+from council.cli.options import Format, FormatOption
+from council.cli.terminal import say
+
+
+def show(
+    subject_id: Annotated[str, typer.Argument(metavar="ID", help="A subject's id.")],
+    scan: Annotated[
+        str | None, typer.Option(metavar="SCAN_ID", help="The default is its latest.")
+    ] = None,
+    format: FormatOption = Format.table,
+) -> None:
+    """Print one verdict: scores, spreads, pairs, findings, and what each persona saw."""
+    from council.cli.verdicts import print_verdict
+
+    from council.history.reading import verdict_in_full
+    from council.settings import load_settings
+
+    verdict = verdict_in_full(load_settings().home, subject_id, scan)
+    if format is Format.table:
+        print_verdict(verdict)
+    else:
+        print_records(list(verdict), [verdict], format)
+
+
+def sql(
+    query: Annotated[str, typer.Argument(help="One SELECT. SHOW TABLES lists the views.")],
+    format: FormatOption = Format.table,
+) -> None:
+    """Query the history, read-only."""
+    from council.history.reading import column_names, records, run_query
+    from council.settings import load_settings
+
+    with run_query(load_settings().home, query) as result:
+        print_records(column_names(result), records(result), format)
+
+
+def backup(file: Annotated[Path, typer.Argument(help="A new file.")]) -> None:
+    """Copy the whole history to one DuckDB file. It is safe during a scan."""
+    from council.history.database import FILE_NAME, back_up
+    from council.settings import load_settings
+
+    home = load_settings().home
+    back_up(home, file.absolute())
+    say(f"Wrote {file}. To restore it, copy it into an empty COUNCIL_HOME as {FILE_NAME}.")

@@ -1,0 +1,99 @@
+"""`council packs`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from council.cli.formats import print_records
+from council.cli.options import Format, FormatOption
+from council.cli.terminal import inert, say
+
+app = typer.Typer(help="List, write and check domain packs.", no_args_is_help=True)
+
+PackArgument = Annotated[str, typer.Argument(metavar="NAME_OR_DIR")]
+
+
+@app.command("list")
+def list_packs(format: FormatOption = Format.table) -> None:
+    """List the packs that come with council."""
+    from council.packs.loading import builtin_packs, load_pack
+
+    rows = [
+        {"name": name, "description": pack.description, "verdicts": ", ".join(pack.verdicts)}
+        for name in builtin_packs()
+        for pack in [load_pack(name)]
+    ]
+    print_records(list(rows[0]), rows, format)
+
+
+@app.command()
+def fields(pack: PackArgument, format: FormatOption = Format.table) -> None:
+    """List a pack's fields, for --map."""
+    from council.packs.loading import load_pack
+
+    loaded = load_pack(pack)
+    rows = [
+        {
+            "field": name,
+            "type": ("fraction" if spec.is_fraction else spec.type) + ", required" * spec.required,
+            "label": loaded.labels[name],
+            "aliases": ", ".join(spec.aliases),
+            "read_by": ", ".join(
+                reader
+                for reader, seat in (*loaded.personas.items(), ("judge", loaded.judge))
+                if name in seat.fields
+            ),
+        }
+        for name, spec in loaded.fields.items()
+    ]
+    print_records(list(rows[0]), rows, format)
+
+
+@app.command()
+def new(
+    folder: Annotated[Path, typer.Argument(help="A new folder. Its name becomes the pack's.")],
+    copy_of: Annotated[
+        str | None, typer.Option("--from", metavar="NAME_OR_DIR", help="Start from this pack.")
+    ] = None,
+) -> None:
+    """Make a working pack to edit."""
+    from council.packs.scaffold import create_pack
+
+    create_pack(folder, copy_of)
+    say(f"Made {folder}. Edit pack.yaml and prompts/, then run `council packs check {folder}`.")
+
+
+@app.command()
+def check(
+    pack: PackArgument,
+    prompts: Annotated[
+        bool, typer.Option("--prompts", help="Print the exact prompts for one example.")
+    ] = False,
+    example: Annotated[
+        str | None, typer.Option(metavar="ID", help="That example. The default is the first.")
+    ] = None,
+    classic: Annotated[bool, typer.Option("--classic", help="Those of classic sampling.")] = False,
+) -> None:
+    """Name each mistake in a pack, with its place and its fix."""
+    from council.packs.loading import load_pack
+    from council.scanning.preview import checked_examples, preview_prompts
+
+    loaded = load_pack(pack)
+    examples = checked_examples(loaded)
+    if prompts or example or classic:
+        for title, ask in preview_prompts(loaded, examples, example, classic):
+            print(inert(f"=== {title} ===\n[system]\n{ask.system}\n[user]\n{ask.user}\n"))
+    say(
+        f"{loaded.name} is sound: {len(loaded.personas)} personas, {len(loaded.pairs)} pairs, "
+        f"{len(loaded.verdicts)} verdicts, {len(examples)} examples.",
+        "green",
+    )
+
+
+@app.command()
+def schema() -> None:
+    """Print the JSON Schema of pack.yaml, for editors."""
+    from council.packs.spec import PackSpec
+
+    print(json.dumps(PackSpec.model_json_schema(), indent=2))

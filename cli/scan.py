@@ -1,0 +1,123 @@
+"""`council scan`."""
+
+import logging
+from contextlib import ExitStack
+from importlib import import_module
+from itertools import chain
+from typing import Annotated, Literal
+
+import typer
+from council.cli.formats import print_records
+from council.cli.options import EndpointOption, Format, FormatOption, ModelOption
+from council.cli.terminal import say, terminal_progress
+
+from council.errors import InputError
+
+
+def scan(
+    input: Annotated[
+        str | None,
+        typer.Argument(
+            help="CSV, TSV, xlsx, JSON, JSON Lines, Parquet, a text file or a folder of them, "
+            "or - for standard input. With none, the pack's examples.",
+        ),
+    ] = None,
+    pack: Annotated[str, typer.Option(metavar="NAME_OR_DIR", help="The domain pack.")] = "crypto",
+    endpoint: EndpointOption = None,
+    model: ModelOption = None,
+    map: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FIELD=COLUMN", help="Fill a field from a column. Repeatable."),
+    ] = None,
+    limit: Annotated[
+        int | None, typer.Option(min=1, help="Judge only the first so many rows.")
+    ] = None,
+    sampling: Annotated[
+        Literal["probability", "classic"] | None,
+        typer.Option(help="The default is probability wherever the endpoint allows it."),
+    ] = None,
+    samples: Annotated[
+        int | None, typer.Option(min=1, help="Samples a persona. The default is the pack's, 3.")
+    ] = None,
+    explain: Annotated[bool, typer.Option(help="Write findings and a rationale.")] = True,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Reuse no other scan's answers.")] = False,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Continue the latest scan of this input and pack.")
+    ] = False,
+    encoding: Annotated[
+        str | None, typer.Option(help="Of text files. The default is UTF-8.")
+    ] = None,
+    sheet: Annotated[str | None, typer.Option(help="The workbook's sheet, if several fit.")] = None,
+    decimal: Annotated[
+        Literal[".", ","] | None,
+        typer.Option(help="The decimal mark, if the file does not show it."),
+    ] = None,
+    date_order: Annotated[
+        Literal["dmy", "mdy"] | None,
+        typer.Option(help="For 01/02/2024, if the file does not show it."),
+    ] = None,
+    format: FormatOption = Format.table,
+) -> None:
+    """Judge subjects, and store the verdicts."""
+    from council.cli.verdicts import print_scan
+    from council.flows.server import PrefectServer
+
+    from council.scanning.scan import ScanOptions, open_scan
+    from council.settings import load_settings
+
+    settings = load_settings(endpoint=endpoint, model=model, sampling=sampling, samples=samples)
+    options = ScanOptions(
+        map=_column_map(map or []),
+        limit=limit,
+        encoding=encoding,
+        sheet=sheet,
+        decimal=decimal,
+        date_order=date_order,
+        explain=explain,
+        fresh=fresh,
+        resume=resume,
+    )
+    with ExitStack() as stack:
+        prefect = PrefectServer(settings.home, stack)
+        with terminal_progress() as progress:
+            opened = stack.enter_context(
+                open_scan(input, pack, options, settings, progress, prefect.start)
+            )
+            import_module("council.subjects.checks")  # Slow, so done while Prefect's server starts.
+            from council.flows.scan import scan_flow
+            from council.tasks.current import working_on
+
+            _silence_prefect()
+            with prefect.connected(), working_on(opened):
+                scan_flow(input, pack, options)
+        counts = opened.recorder.counts
+        summaries = (result.summary() for result in opened.ledger.results())
+        if format is Format.table:
+            print_scan(summaries, counts)
+        else:
+            first = next(summaries)
+            print_records(list(first), chain([first], summaries), format)
+    if counts["incomplete"]:
+        say(
+            f"{counts['incomplete']:,} incomplete. Run it again with --resume to retry them.",
+            "yellow",
+        )
+    if counts["rejected"]:
+        say(f"{counts['rejected']:,} rejected by the data checks; `reason` says why.", "yellow")
+    if format is Format.table:
+        say("`council show SUBJECT` prints a verdict's scores and findings.", "dim")
+    raise typer.Exit(3 if counts["incomplete"] or counts["rejected"] else 0)
+
+
+def _column_map(pairs: list[str]) -> dict[str, str]:
+    mapping: dict[str, str] = {}
+    for pair in pairs:
+        field, equals, column = (part.strip() for part in pair.partition("="))
+        if not equals or mapping.setdefault(field, column) != column:
+            raise InputError(f"--map {pair}: write FIELD=COLUMN, once for each field.")
+    return mapping
+
+
+def _silence_prefect() -> None:
+    """Prefect's logs still go to its server. Here they would bury the one message that matters."""
+    logging.getLogger().handlers = [logging.NullHandler()]

@@ -1,0 +1,128 @@
+"""Verdicts as a person reads them."""
+
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from typing import Any
+
+from council.cli.formats import MOST_TABLE_ROWS, Record, new_table
+from council.cli.terminal import console, inert
+from rich.padding import Padding
+from rich.text import Text
+
+_STATUS_STYLES = {
+    "no_decision": "yellow",
+    "judge_uncertain": "yellow",
+    "incomplete": "red",
+    "rejected": "red",
+}
+_EXPLAINED_IN_FULL = 20
+_SHORT_WHY = 100
+_BAR_CELLS = 10
+
+
+def print_scan(summaries: Iterable[Record], counts: Mapping[str, int]) -> None:
+    total = sum(counts.values())
+    table = new_table("Subject", "Verdict", "Conviction", "Action", "Why")
+    table.leading = 1 if total <= _EXPLAINED_IN_FULL else 0
+    for summary in islice(summaries, MOST_TABLE_ROWS):
+        why = " ".join(filter(None, (summary["reason"], summary["rationale"])))
+        if total > _EXPLAINED_IN_FULL and summary["status"] == "decided" and len(why) > _SHORT_WHY:
+            why = why[:_SHORT_WHY].rpartition(" ")[0] + " …"
+        conviction = "" if summary["conviction"] is None else f"{summary['conviction']:.2f}"
+        table.add_row(
+            inert(summary["subject_id"]),
+            _outcome(summary),
+            conviction,
+            summary["action"],
+            inert(why),
+        )
+    for column in table.columns[1:4]:
+        column.no_wrap = True
+    output = console()
+    output.print(table)
+    if total > MOST_TABLE_ROWS:
+        output.print(f"The first {MOST_TABLE_ROWS} subjects. `council sql` has them all.")
+    tally = ", ".join(f"{count:,} {status}" for status, count in counts.items() if count)
+    output.print(f"\n{total:,} subject{'s' if total != 1 else ''}: {tally}")
+
+
+def print_verdict(verdict: Record) -> None:
+    output = console()
+
+    def section(title: str) -> None:
+        output.print(f"\n{title}", style="bold")
+
+    def indented(text: str | Text, by: int = 2, style: str = "") -> None:
+        shown = Text(inert(text), style) if isinstance(text, str) else text
+        output.print(Padding(shown, (0, 0, 0, by), expand=False))
+
+    headline = Text.assemble((inert(verdict["subject_id"]), "bold"), ": ", _outcome(verdict))
+    if verdict["status"] == "decided":
+        headline.append(f", conviction {verdict['conviction']:.2f}, action {verdict['action']}")
+    output.print(headline)
+    output.print(
+        f"{verdict['pack']} pack, as of {verdict['as_of']:%Y-%m-%d}, scan {verdict['scan_id']}",
+        style="dim",
+    )
+    for why in filter(None, (verdict["reason"], verdict["rationale"])):
+        output.print(f"\n{inert(why)}")
+    personas = sorted(verdict["persona_results"], key=lambda persona: persona["position"])
+    titles = {persona["persona_id"]: persona["title"] for persona in personas}
+    if verdict["tensions"]:
+        section("Tension pairs")
+    for pair in sorted(verdict["tensions"], key=lambda pair: pair["priority"]):
+        sides = f"{titles[pair['first_persona']]} × {titles[pair['second_persona']]}"
+        indented(f"{sides} ({pair['state']}): {pair['meaning']}")
+    if personas:
+        section("Personas (0 is worst for the subject, 100 best)")
+    for persona in personas:
+        indented(
+            _score_line(
+                persona, _own(verdict["samples"], persona, "sample"), max(map(len, titles.values()))
+            )
+        )
+        for finding in _own(verdict["findings"], persona, "position"):
+            flag = "" if finding["supported"] else f" Not shown to the judge: {finding['problem']}."
+            indented(
+                f"• {finding['text']} [{', '.join(finding['fields'])}]{flag}",
+                4,
+                "yellow" if flag else "",
+            )
+            if finding["passage"]:
+                span = f"{finding['passage_start']:,} to {finding['passage_end']:,}"
+                indented(f"characters {span}: {finding['passage']}", 6, "italic")
+        if saw := persona["saw"]:
+            rest = f" … ({len(saw):,} characters in all)" if len(saw) > 1500 else ""
+            indented("Saw: " + saw[:1500].replace("\n", " | ") + rest, 4, "dim")
+    if verdict["judge_runs"]:
+        section(f"Judge ({verdict['judge_runs'][0]['model']})")
+    for run in sorted(verdict["judge_runs"], key=lambda run: run["run"]):
+        order = ", ".join(run["persona_order"])
+        indented(f"Run {run['run']}: {run['verdict']} at {run['conviction']:.2f}, reading {order}")
+
+
+def _outcome(verdict: Record) -> Text:
+    return Text(
+        verdict["verdict"] or verdict["status"], _STATUS_STYLES.get(verdict["status"], "bold")
+    )
+
+
+def _own(rows: list[dict[str, Any]], persona: Record, order: str) -> list[dict[str, Any]]:
+    own = (row for row in rows if row["persona_id"] == persona["persona_id"])
+    return sorted(own, key=lambda row: row[order])
+
+
+def _score_line(persona: Record, samples: list[dict[str, Any]], title_width: int) -> Text:
+    line = Text(inert(persona["title"]).ljust(title_width + 2), "bold")
+    if persona["status"] != "scored":
+        state = (
+            "no data" if persona["status"] == "no_data" else f"failed: {inert(persona['cause'])}"
+        )
+        return line.append(state, "not bold")
+    median = persona["median"]
+    filled = round(median / 100 * _BAR_CELLS)
+    line.append("█" * filled + "░" * (_BAR_CELLS - filled), "green" if median > 50 else "red")
+    scores = ", ".join(f"{sample['score']:.0f}" for sample in samples)
+    notes = [f"spread {persona['spread']:.0f}", f"samples {scores}"]
+    notes += [f"{persona['parts']} parts"] * (persona["parts"] > 1) + ["reused"] * persona["reused"]
+    return line.append(f" {median:3.0f}  ").append("; ".join(notes), "not bold")

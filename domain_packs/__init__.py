@@ -1,0 +1,1 @@
+"""The packs that come with council: one folder each, with no logic."""

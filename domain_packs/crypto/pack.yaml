@@ -1,0 +1,380 @@
+name: crypto
+description: Crypto assets, sorted into kinds of opportunity and kinds of risk.
+subject: asset
+min_lenses: 3
+
+personas:
+  short_seller:
+    title: Short seller
+    bias: against
+    role: sceptic
+    temperature: 0.3
+    fields: [public_notice, is_honeypot, sell_tax, buy_tax, hidden_owner, owner_change_balance,
+             lp_locked_share, liquidity_usd, pair_created_at, hacks, hack_losses_usd,
+             drawdown_from_ath, drawdown_from_365d_high, daily_volatility_90d,
+             volume_median_30d, volume_median_30d_90d_ago]
+    questions:
+      - Does the data show a serious red flag?
+      - Is this asset in deep trouble?
+      - Are holders of this asset likely to lose most of their money?
+  hype_agent:
+    title: Hype agent
+    bias: for
+    role: advocate
+    temperature: 0.7
+    fields: [ret_24h, ret_7d, ret_30d, ret_90d, ret_365d, btc_ret_90d, trending_rank,
+             tvl_change_7d, dex_buys_24h, dex_sells_24h]
+    questions:
+      - Does this asset have strong upward momentum?
+      - Is the price of this asset rising?
+      - Are buyers excited about this asset right now?
+  tokenomics:
+    title: Tokenomics
+    bias: against
+    role: sceptic
+    temperature: 0.2
+    fields: [market_cap, fully_diluted_valuation, circulating_supply, total_supply, max_supply,
+             top10_holder_share, creator_share, is_mintable, unlock_share_12m, trust_list]
+    questions:
+      - Is the token supply dangerous for holders?
+      - Do insiders control too much of this token?
+      - Are holders of this token at high risk of dilution?
+  technology:
+    title: Technology
+    bias: against
+    role: sceptic
+    temperature: 0.2
+    fields: [repo_archived, repo_pushed_at, commits_90d, code_repo_contributors,
+             code_repo_stars, code_repo_stars_90d_ago, code_repo_forks,
+             code_repo_closed_pull_issues, code_repo_closed_pull_issues_90d_ago,
+             code_repo_closed_issues, code_repo_closed_issues_90d_ago, code_repo_open_issues,
+             code_repo_open_pull_issues, code_repo_subscribers, audits, is_open_source, is_proxy]
+    questions:
+      - Has development of this project stalled?
+      - Is the code of this project neglected?
+      - Is the engineering behind this project weak?
+  traction:
+    title: Traction
+    bias: for
+    role: advocate
+    temperature: 0.3
+    fields: [tvl, fees_30d, fees_previous_30d, revenue_30d, holder_count, volume_24h,
+             volume_median_30d, volume_median_30d_90d_ago, market_cap_rank]
+    questions:
+      - Is there strong real demand for this asset?
+      - Is this asset widely used?
+      - Is activity in this asset healthy?
+  regulatory:
+    title: Regulatory
+    bias: against
+    role: sceptic
+    temperature: 0.2
+    fields: [enforcement_actions, policy_headlines, legal_status, country_origin,
+             is_blacklisted, transfer_pausable]
+    questions:
+      - Is this asset in legal trouble?
+      - Are regulators a serious threat to this asset?
+      - Is this asset likely to be banned or delisted?
+  narrative:
+    title: Narrative
+    bias: for
+    role: advocate
+    temperature: 0.7
+    fields: [description, categories, headlines, news_articles_7d, news_tone, trending_rank,
+             total_page_views, total_page_views_90d_ago, whitepaper]
+    questions:
+      - Is this asset getting a lot of attention?
+      - Are many people talking about this asset?
+      - Is the story of this asset catching on?
+  founder_background:
+    title: Founder background
+    bias: against
+    role: sceptic
+    temperature: 0.3
+    fields: [team, team_background, team_anonymous, org_structure, started_at,
+             honeypot_with_same_creator]
+    questions:
+      - Is there a reason to distrust this team?
+      - Is the team's record a red flag?
+      - Could this team vanish with the money and face no consequences?
+  community:
+    title: Community
+    bias: for
+    role: advocate
+    temperature: 0.5
+    fields: [twitter_followers, twitter_followers_90d_ago, twitter_statuses,
+             twitter_statuses_90d_ago, reddit_subscribers, reddit_subscribers_90d_ago,
+             reddit_active_users, reddit_posts_per_day, reddit_comments_per_day, telegram_members,
+             fb_likes, fb_talking_about, site_followers, site_posts, site_comments,
+             watchlist_users, sentiment_up_share, governance_proposals_90d, community_notes]
+    questions:
+      - Does this asset have a real, active community?
+      - Is the community of this asset thriving?
+      - Are real people engaged with this project?
+
+pairs:
+  - between: [short_seller, hype_agent]
+    both_for: The bear finds nothing and the bull has a real case. This is the strongest signal.
+    both_against: The bear finds red flags, and even the bull has no case.
+    first_for: The bear finds nothing, but there is no momentum either.
+    second_for: The price runs ahead of red flags, as it does in a pump.
+  - between: [traction, narrative]
+    both_for: Real use backs the story.
+    both_against: There is neither use nor attention.
+    first_for: It has use without attention, so it may be undiscovered.
+    second_for: It has a story without use, so it is early or it is hype.
+  - between: [founder_background, community]
+    both_for: A credible team has a real community.
+    both_against: A doubtful or anonymous team has only bots or silence around it, as in a rug pull.
+    first_for: The team is credible, but has not won a real community.
+    second_for: The team is doubtful or anonymous, but a real community holds it to account.
+
+verdicts:
+  strong:
+    meaning: Real use, momentum and no red flags.
+    favourable: true
+    action: {0: watch, 0.6: research}
+  undiscovered:
+    meaning: Real use or solid work that gets little attention.
+    favourable: true
+    action: {0: watch, 0.6: research}
+  early:
+    meaning: A credible team with a story that use has yet to prove.
+    favourable: true
+    action: watch
+  hype:
+    meaning: Price and attention with nothing behind them.
+    favourable: false
+    action: {0: watch, 0.5: avoid}
+  fading:
+    meaning: Price, use and interest are draining away.
+    favourable: false
+    action: {0: watch, 0.5: avoid}
+  dangerous:
+    meaning: Signs of a scam, a hack or legal trouble.
+    favourable: false
+    action: avoid
+
+judge:
+  fields: [name, symbol, categories, price, market_cap, days_listed]
+
+# Shares and changes are fractions: 0.12, or 12% with the sign.
+fields:
+  name: {context: true}
+  symbol: {context: true}
+  categories: {type: list}
+  description: {long: true}
+  whitepaper: {label: Whitepaper excerpt, aliases: [excerpt], long: true}
+  days_listed: {type: integer, min: 0, label: Days with a known price, aliases: [days_with_price_since_2017], context: true}
+
+  # Market
+  price: {type: number, format: usd, label: Price of one token, min: 0, aliases: [close, current_price, price_usd], context: true}
+  market_cap:
+    type: number
+    format: usd
+    min: 0
+    unknown: [0]
+    aliases: [cmc_market_cap, mcap]
+    bands: {0: tiny, 10000000: small, 100000000: mid-sized, 1000000000: large}
+  market_cap_rank: {type: integer, min: 1, label: Rank by market cap, aliases: [cmc_rank]}
+  ret_24h: {type: number, format: change, min: -1, label: Price in 24 hours}
+  ret_7d: {type: number, format: change, min: -1, label: Price in 7 days}
+  ret_30d: {type: number, format: change, min: -1, label: Price in 30 days}
+  ret_90d: {type: number, format: change, min: -1, label: Price in 90 days}
+  ret_365d: {type: number, format: change, min: -1, label: Price in a year}
+  btc_ret_90d: {type: number, format: change, min: -1, label: Bitcoin in 90 days, suffix: for comparison, context: true}
+  drawdown_from_ath: {type: number, format: change, min: -1, max: 0, label: Price against its record, suffix: from its all-time high}
+  drawdown_from_365d_high:
+    type: number
+    format: change
+    min: -1
+    max: 0
+    label: Price
+    suffix: from its high of the past year
+    bands: {-1: a collapse, -0.85: a deep fall, -0.6: usual for crypto, -0.3: near the top}
+  daily_volatility_90d:
+    type: number
+    format: percent
+    min: 0
+    label: Typical daily price swing
+    bands: {0: calm, 0.05: usual for crypto, 0.1: wild}
+  volume_24h: {type: number, format: usd, min: 0, label: Trading in 24 hours, aliases: [total_volume, cmc_volume_24h]}
+  volume_median_30d:
+    type: number
+    format: usd
+    min: 0
+    label: Trading on a typical day
+    aliases: [volumeto_median_30d]
+    bands: {0: almost none, 10000: very thin, 100000: modest, 1000000: healthy, 20000000: heavy}
+    compare: {field: volume_median_30d_90d_ago, since: in 90 days}
+  volume_median_30d_90d_ago: {type: number, format: usd, min: 0, label: Daily trading 90 days ago, aliases: [volumeto_median_30d_90d_ago], context: true}
+  trending_rank: {type: integer, min: 1, label: Place among trending searches}
+  liquidity_usd:
+    type: number
+    format: usd
+    min: 0
+    label: Liquidity on exchanges
+    bands: {0: almost none, 50000: thin, 500000: adequate, 5000000: deep}
+  pair_created_at: {type: date, format: age, label: Trading began}
+  dex_buys_24h: {type: integer, min: 0, label: Buys in 24 hours}
+  dex_sells_24h: {type: integer, min: 0, label: Sells in 24 hours}
+
+  # Supply
+  fully_diluted_valuation: {type: number, format: usd, min: 0, label: Value if all tokens circulated, aliases: [fdv]}
+  circulating_supply: {type: number, min: 0, unknown: [0], label: Tokens in circulation, aliases: [cmc_circulating_supply]}
+  total_supply: {type: number, min: 0, label: Tokens issued}
+  max_supply: {type: number, min: 0, label: Most tokens there can be}
+  top10_holder_share:
+    type: number
+    format: percent
+    min: 0
+    max: 1
+    label: Held by the ten largest wallets
+    bands: {0: widely spread, 0.3: somewhat concentrated, 0.6: highly concentrated}
+  creator_share:
+    type: number
+    format: percent
+    min: 0
+    max: 1
+    label: Held by the creator
+    aliases: [creator_percent]
+    bands: {0: little, 0.05: a notable stake, 0.2: enough to crash the price}
+  unlock_share_12m:
+    type: number
+    format: percent
+    min: 0
+    max: 1
+    label: Supply that unlocks within a year
+    bands: {0: little, 0.1: notable, 0.25: heavy dilution}
+
+  # Contract and security
+  public_notice: {label: Public warning}
+  is_honeypot: {type: boolean, label: Selling, words: [blocked by the contract (a honeypot), works normally]}
+  sell_tax: {type: number, format: percent, min: 0, max: 1, label: Tax on selling}
+  buy_tax: {type: number, format: percent, min: 0, max: 1, label: Tax on buying}
+  hidden_owner: {type: boolean, label: Contract ownership, words: [has a hidden owner, transparent]}
+  owner_change_balance: {type: boolean, label: Wallet balances, words: [the owner can change them, safe from the owner]}
+  is_mintable: {type: boolean, label: New tokens, words: [the owner can mint more, cannot be minted]}
+  is_open_source: {type: boolean, label: Contract source, words: [published, kept secret]}
+  is_proxy: {type: boolean, label: Contract logic, words: [can be replaced, fixed]}
+  is_blacklisted: {type: boolean, label: Freezing of wallets, words: [the issuer can do it, not possible]}
+  transfer_pausable: {type: boolean, label: Pausing of transfers, words: [the issuer can do it, not possible]}
+  trust_list: {type: boolean, label: Trust list, words: [listed as a well-known token, not listed], context: true}
+  lp_locked_share: {type: number, format: percent, min: 0, max: 1, label: Liquidity that is locked}
+  hacks: {type: list, label: Known hacks}
+  hack_losses_usd: {type: number, format: usd, min: 0, label: Lost to hacks}
+  audits: {type: integer, min: 0, label: Security audits}
+
+  # Use
+  tvl:
+    type: number
+    format: usd
+    min: 0
+    label: Deposits in the protocol
+    bands: {0: almost none, 1000000: modest, 20000000: substantial, 500000000: very large}
+  tvl_change_7d: {type: number, format: change, min: -1, label: Deposits in 7 days}
+  fees_30d:
+    type: number
+    format: usd
+    min: 0
+    label: Fees that users paid in 30 days
+    compare: {field: fees_previous_30d, since: on the month before}
+  fees_previous_30d: {type: number, format: usd, min: 0, label: Fees in the month before, context: true}
+  revenue_30d: {type: number, format: usd, label: Revenue in 30 days}
+  holder_count: {type: integer, min: 0, label: Holders, bands: {0: very few, 2000: few, 20000: many}}
+
+  # Code. Vendors write 0 for a count that they do not track.
+  repo_archived: {type: boolean, label: Code repository, words: [archived, open]}
+  repo_pushed_at: {type: date, format: age, label: Last code change}
+  commits_90d: {type: integer, min: 0, label: Commits in 90 days, bands: {0: idle, 10: slow, 60: active, 300: very active}}
+  code_repo_contributors: {type: integer, min: 0, unknown: [0], label: Contributors, bands: {0: very few, 5: a small team, 30: many}}
+  code_repo_stars:
+    type: integer
+    min: 0
+    unknown: [0]
+    label: GitHub stars
+    bands: {0: very few, 50: some, 500: many}
+    compare: {field: code_repo_stars_90d_ago, since: in 90 days}
+  code_repo_stars_90d_ago: {type: integer, min: 0, unknown: [0], label: GitHub stars 90 days ago, context: true}
+  code_repo_forks: {type: integer, min: 0, unknown: [0], label: Forks}
+  code_repo_subscribers: {type: integer, min: 0, unknown: [0], label: Repository watchers}
+  code_repo_closed_pull_issues:
+    type: integer
+    min: 0
+    unknown: [0]
+    label: Pull requests finished
+    compare: {field: code_repo_closed_pull_issues_90d_ago, since: in 90 days}
+  code_repo_closed_pull_issues_90d_ago: {type: integer, min: 0, unknown: [0], label: Pull requests finished 90 days ago, context: true}
+  code_repo_closed_issues:
+    type: integer
+    min: 0
+    unknown: [0]
+    label: Issues resolved
+    compare: {field: code_repo_closed_issues_90d_ago, since: in 90 days}
+  code_repo_closed_issues_90d_ago: {type: integer, min: 0, unknown: [0], label: Issues resolved 90 days ago, context: true}
+  code_repo_open_issues: {type: integer, min: 0, unknown: [0], label: Open issues}
+  code_repo_open_pull_issues: {type: integer, min: 0, unknown: [0], label: Open pull requests}
+
+  # Law
+  enforcement_actions: {type: list, label: Enforcement actions}
+  policy_headlines: {type: list, label: Policy news}
+  legal_status: {}
+  country_origin: {label: Home country}
+
+  # Attention
+  headlines: {type: list}
+  news_articles_7d: {type: integer, min: 0, label: News articles in 7 days, bands: {0: ignored, 5: some notice, 50: much attention}}
+  news_tone: {type: number, min: -100, max: 100, label: Tone of the news, bands: {-100: negative, -1: neutral, 1: positive}}
+  total_page_views:
+    type: integer
+    min: 0
+    unknown: [0]
+    label: Page views on a market site
+    bands: {0: very little attention, 10000: some attention, 100000: much attention}
+    compare: {field: total_page_views_90d_ago, since: in 90 days}
+  total_page_views_90d_ago: {type: integer, min: 0, unknown: [0], label: Page views 90 days ago, context: true}
+
+  # Team. An empty team is unknown; only team_anonymous says that it is anonymous.
+  team: {type: list}
+  team_background: {label: Team's record}
+  team_anonymous: {type: boolean, label: Founders, words: [anonymous, publicly known]}
+  org_structure: {label: Organisation}
+  started_at: {type: date, format: age, label: Project started, context: true}
+  honeypot_with_same_creator: {type: boolean, label: Creator's other tokens, words: [include a scam, include no known scam]}
+
+  # Community
+  twitter_followers:
+    type: integer
+    min: 0
+    unknown: [0]
+    bands: {0: few, 5000: some, 50000: many}
+    compare: {field: twitter_followers_90d_ago, since: in 90 days}
+  twitter_followers_90d_ago: {type: integer, min: 0, unknown: [0], label: Twitter followers 90 days ago, context: true}
+  twitter_statuses:
+    type: integer
+    min: 0
+    unknown: [0]
+    label: Tweets
+    compare: {field: twitter_statuses_90d_ago, since: in 90 days}
+  twitter_statuses_90d_ago: {type: integer, min: 0, unknown: [0], label: Tweets 90 days ago, context: true}
+  reddit_subscribers:
+    type: integer
+    min: 0
+    unknown: [0]
+    label: Reddit members
+    bands: {0: few, 1000: some, 20000: many}
+    compare: {field: reddit_subscribers_90d_ago, since: in 90 days}
+  reddit_subscribers_90d_ago: {type: integer, min: 0, unknown: [0], label: Reddit members 90 days ago, context: true}
+  reddit_active_users: {type: integer, min: 0, unknown: [0], label: Reddit members online}
+  reddit_posts_per_day: {type: number, min: 0, unknown: [0], label: Reddit posts a day}
+  reddit_comments_per_day: {type: number, min: 0, unknown: [0], label: Reddit comments a day, bands: {0: silent, 1: quiet, 15: lively}}
+  telegram_members: {type: integer, min: 0, unknown: [0]}
+  fb_likes: {type: integer, min: 0, unknown: [0], label: Facebook likes}
+  fb_talking_about: {type: integer, min: 0, unknown: [0], label: People talking on Facebook}
+  site_followers: {type: integer, min: 0, unknown: [0, -1], label: Followers on a market site, aliases: [followers]}
+  site_posts: {type: integer, min: 0, unknown: [0], label: Posts on a market site, aliases: [posts]}
+  site_comments: {type: integer, min: 0, unknown: [0], label: Comments on a market site, aliases: [comments]}
+  watchlist_users: {type: integer, min: 0, label: People with it on a watchlist, aliases: [watchlist_portfolio_users]}
+  sentiment_up_share: {type: number, format: percent, min: 0, max: 1, label: Positive votes}
+  governance_proposals_90d: {type: integer, min: 0, label: Governance proposals in 90 days}
+  community_notes: {label: Notes on the community}

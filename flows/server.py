@@ -1,0 +1,125 @@
+"""The Prefect server that a command uses: the one that is set, or else a temporary one."""
+
+import secrets
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import httpx
+from filelock import FileLock
+
+from council.errors import ConfigError
+from council.files import private_folder
+from council.network import free_port, responds
+from council.processes import Child
+
+_START_SECONDS = 180
+
+
+class PrefectServer:
+    """Call `start` early and `connected` when it is needed: a temporary server takes seconds."""
+
+    def __init__(self, home: Path, stack: ExitStack) -> None:
+        self._home = home
+        self._stack = stack
+        self._temporary: Child | None = None
+        self._url = ""
+        self._credentials = f"council:{secrets.token_urlsafe()}"
+
+    def start(self) -> None:
+        from prefect.settings import get_current_settings
+
+        settings = get_current_settings()
+        if settings.api.url:
+            return
+        # Two servers that create the same database at once would both fail.
+        self._starting = FileLock(private_folder(settings.home) / "council-start.lock")
+        self._stack.enter_context(self._starting)
+        port = free_port()
+        self._url = f"http://127.0.0.1:{port}/api"
+        # Prefect's own temporary server, but tethered: Prefect's launcher leaves it running after
+        # a kill, and lets Ctrl-C stop it before the run's end is recorded.
+        command = [
+            sys.executable,
+            "-P",
+            "-m",
+            "uvicorn",
+            "--factory",
+            "prefect.server.api.server:create_app",
+        ]
+        command += [
+            "--host",
+            "127.0.0.1",
+            "--port",
+            str(port),
+            "--log-level",
+            "error",
+            "--lifespan",
+            "on",
+        ]
+        env = {
+            "PREFECT__SERVER_EPHEMERAL": "1",
+            "PREFECT__SERVER_FINAL": "1",
+            "PREFECT_UI_ENABLED": "0",
+            "PREFECT_SERVER_API_AUTH_STRING": self._credentials,
+        }
+        self._temporary = self._stack.enter_context(
+            Child(command, self._home / "logs" / "prefect.log", env)
+        )
+
+    @contextmanager
+    def connected(self) -> Iterator[str]:
+        """Flows that run inside use this server. Yields a description of it."""
+        from prefect.events.worker import EventsWorker
+        from prefect.logging.handlers import APILogWorker
+        from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
+
+        if self._temporary is None:
+            yield _reach_set_server()
+            return
+        with httpx.Client(trust_env=False) as client:
+            self._temporary.wait_until(
+                lambda: responds(client, f"{self._url}/health"),
+                _START_SECONDS,
+                "Prefect's temporary server",
+                "If another version of Prefect made its database, set PREFECT_HOME to a new folder.",
+            )
+        self._starting.release()
+        with temporary_settings(
+            {PREFECT_API_URL: self._url, PREFECT_API_AUTH_STRING: self._credentials}
+        ):
+            try:
+                yield "a temporary server"
+            finally:
+                APILogWorker.drain_all(timeout=10)
+                EventsWorker.drain_all(timeout=10)
+
+
+def _reach_set_server() -> str:
+    """Its URL, once it has answered."""
+    from prefect.client.orchestration import get_client
+    from prefect.settings import (
+        PREFECT_CLIENT_MAX_RETRIES,
+        get_current_settings,
+        temporary_settings,
+    )
+
+    shown = str(httpx.URL(get_current_settings().api.url or "").copy_with(userinfo=b""))
+    try:
+        with (
+            temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}),
+            get_client(sync_client=True) as client,
+        ):
+            client.api_version()
+    except (httpx.HTTPError, RuntimeError, ValueError) as error:
+        cause = (
+            f"HTTP {error.response.status_code}"
+            if isinstance(error, httpx.HTTPStatusError)
+            else type(error).__name__
+        )
+        raise ConfigError(
+            f"The Prefect server at {shown} does not answer ({cause}). Start it with "
+            "`prefect server start`, or unset PREFECT_API_URL to use a temporary one."
+        ) from None
+    return shown

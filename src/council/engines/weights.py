@@ -1,0 +1,133 @@
+"""From a model's name to a GGUF file on this machine: found, downloaded or converted, once."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from council.errors import ConfigError, listed
+from council.files import atomically, private_folder
+from council.hashing import digest
+from council.progress import Progress
+
+_CHECKPOINT_FILES = re.compile(
+    r"[^/]+\.safetensors|(config|tokenizer|tokenizer_config)\.json|merges\.txt|chat_template\.jinja"
+)
+_PREFERRED_QUANTISATIONS = ("q4_k_m", "q4_0", "q5_k_m", "q8_0")
+_HUB_NAME = re.compile(r"(?P<repository>\w[\w.-]*/[\w.-]+)(:(?P<quantisation>[\w.-]+))?")
+
+
+def gguf_for(model: str, cache: Path, progress: Progress) -> Path:
+    """`model` is a GGUF file, a checkpoint folder, or OWNER/NAME[:QUANTISATION] on the hub."""
+    path = Path(model).expanduser()
+    if path.is_file():
+        with path.open("rb") as file:
+            if file.read(4) != b"GGUF":
+                raise ConfigError(f"{path} is not a GGUF file. Pass one, or a hub repository.")
+        return path.absolute()
+    local = (path / "config.json").is_file()
+    on_hub = _HUB_NAME.fullmatch(model)
+    if not local and (not on_hub or on_hub["repository"].endswith(".gguf")):
+        raise ConfigError(
+            f"There is no model {model!r}. With no --endpoint, --model is a GGUF file or a hub "
+            "repository such as HuggingFaceTB/SmolLM2-360M-Instruct."
+        )
+    prepared = converted_file(model, cache)
+    private_folder(prepared.parent)
+    with FileLock(prepared.with_suffix(".lock")):
+        if not prepared.exists():
+            source = path if local or not on_hub else _download(progress, **on_hub.groupdict())
+            if source.is_file():
+                return source
+            _convert(source, prepared, model, progress)
+    return prepared
+
+
+def converted_file(model: str, cache: Path) -> Path:
+    """Where a checkpoint's conversion is kept. A folder that changes gets a new one."""
+    files = sorted(Path(model).expanduser().absolute().glob("*.*"))
+    version = digest(model, [(file, file.stat().st_mtime) for file in files])
+    return cache / "models" / f"{re.sub(r'[^A-Za-z0-9.]+', '-', model)[-80:]}-{version[:8]}.gguf"
+
+
+def _convert(checkpoint: Path, target: Path, name: str, progress: Progress) -> None:
+    from council.engines.convert import check_convertible, convert
+
+    check_convertible(json.loads((checkpoint / "config.json").read_bytes()), name)
+    with atomically(target) as scratch:
+        convert(checkpoint, scratch, lambda *done: progress.step("Preparing the model", *done))
+
+
+def _download(progress: Progress, repository: str, quantisation: str | None) -> Path:
+    """The repository's GGUF file, or else the folder of its checkpoint."""
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.utils import logging, tqdm
+
+    from council.engines.convert import check_convertible
+
+    class Bar(tqdm):  # type: ignore[misc]
+        def __init__(self, *_: Any, total: int | None = None, initial: int = 0, **__: Any) -> None:
+            super().__init__(disable=True)
+            self.size, self.received = total or 0, initial
+
+        def update(self, n: float | None = 1) -> None:
+            self.received += int(n or 0)
+            if self.size > 10_000_000:
+                progress.step(f"Downloading {self.size / 1e9:.1f} GB", self.received, self.size)
+
+    def fetch(file: str) -> Path:
+        return Path(hf_hub_download(repository, file, tqdm_class=Bar))
+
+    logging.set_verbosity_error()
+    try:
+        files = _list_files(repository)
+        if builds := [file for file in files if file.endswith(".gguf") and "mmproj" not in file]:
+            return next(iter([fetch(file) for file in _choose(builds, repository, quantisation)]))
+        config = fetch("config.json")
+        check_convertible(json.loads(config.read_bytes()), repository)
+        progress.note(f"Fetching {repository} from Hugging Face. This happens once.")
+        for file in filter(_CHECKPOINT_FILES.fullmatch, files):
+            fetch(file)
+    except ConfigError:
+        raise
+    except Exception as error:  # The hub's client raises its HTTP library's errors, and its own.
+        cause = next((line for line in str(error).splitlines() if line), type(error).__name__)
+        raise ConfigError(
+            f"Cannot download the model {repository} from Hugging Face: {cause.rstrip('.')}. Check "
+            "its name and the network, set HF_TOKEN for a gated model, or pass a GGUF file."
+        ) from None
+    return config.parent
+
+
+def _list_files(repository: str) -> list[str]:
+    """As the hub lists them, or as already downloaded when it cannot be reached."""
+    from huggingface_hub import constants, model_info
+
+    snapshots = (
+        Path(constants.HF_HUB_CACHE) / f"models--{repository.replace('/', '--')}" / "snapshots"
+    )
+    try:
+        return [file.rfilename for file in model_info(repository, timeout=30).siblings or ()]
+    except Exception:
+        files = {
+            "/".join(file.relative_to(snapshots).parts[1:]) for file in snapshots.glob("*/**/*")
+        }
+        if any(file.endswith((".gguf", ".safetensors")) for file in files):
+            return sorted(files)
+        raise
+
+
+def _choose(builds: list[str], repository: str, quantisation: str | None) -> list[str]:
+    """One build's files, first part first."""
+    for wanted in [quantisation.lower()] if quantisation else _PREFERRED_QUANTISATIONS:
+        pattern = rf"(.*[-._/])?{re.escape(wanted)}(-\d+-of-\d+)?(\.gguf)?"
+        if files := sorted(file for file in builds if re.fullmatch(pattern, file.lower())):
+            return [file for file in files if "-of-" in file] or files[:1]
+    if len(builds) == 1 and not quantisation:
+        return builds
+    raise ConfigError(
+        f"Cannot tell which build of {repository} to use. Pass {repository}:QUANTISATION, "
+        f"for one of: {listed(builds)}."
+    )

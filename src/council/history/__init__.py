@@ -1,0 +1,1 @@
+"""The history: a journal of finished batches, folded into DuckDB and read through views."""

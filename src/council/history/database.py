@@ -1,0 +1,191 @@
+"""Opening `history.duckdb`, which another program may be holding."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import duckdb
+from duckdb import DuckDBPyConnection as Connection
+from filelock import FileLock, Timeout
+
+from council.errors import ConfigError, StorageError
+from council.files import atomically, private_folder, storage_error, storing
+from council.history import journal
+from council.history.schema import (
+    SUBJECT_TABLES,
+    TABLES,
+    create_views,
+    format_version,
+    literal,
+    migrate,
+    stored_version,
+)
+
+FILE_NAME = "history.duckdb"
+_WAIT_FOR_COUNCIL = 120
+_HELD = re.compile(
+    r"Conflicting lock|Could not set lock|file handle conflict|already open|being used by another"
+)
+
+
+class HistoryHeldError(StorageError):
+    """Another program has the file open."""
+
+
+def fold_pending(home: Path) -> None:
+    """Fold the journal into the history if nobody holds it. Otherwise the journal waits."""
+    with suppress(HistoryHeldError, Timeout), _turn(home, wait=0):
+        _fold(home)
+
+
+def require_writable(home: Path) -> None:
+    """Raise now if this history could never take a scan's results."""
+    with suppress(HistoryHeldError, Timeout), _turn(home, wait=0):
+        _fold(home, even_if_idle=True)
+
+
+@contextmanager
+def snapshot(home: Path) -> Iterator[Connection]:
+    """The whole history, read-only, with whatever still waits in the journal."""
+    with _connect() as database:
+        try:
+            with _turn(home, wait=_WAIT_FOR_COUNCIL):
+                # Reading must work on a full disk, and beside an analyst's open connection.
+                with suppress(StorageError):
+                    _fold(home)
+                _open_for_reading(database, home)
+        except Timeout:
+            raise StorageError(
+                f"Another council process has been writing {home / FILE_NAME} for "
+                f"{_WAIT_FOR_COUNCIL} s. Try again when it is done."
+            ) from None
+        yield database
+
+
+def back_up(home: Path, target: Path) -> None:
+    """Write the whole history to one file, which can take the place of `history.duckdb`."""
+    if target.exists():
+        raise ConfigError(f"{target} exists already. Name a new file.")
+    if not (home / FILE_NAME).exists() and not journal.pending(home):
+        raise ConfigError(f"{home} holds no history to back up. Check COUNCIL_HOME.")
+    with snapshot(home) as database, atomically(target) as scratch, _writing(target):
+        source = database.sql("SELECT current_database()").fetchall()[0][0]
+        _attach(database, scratch, "copy")
+        migrate(database)
+        for table in TABLES:
+            database.execute(f"INSERT INTO store.{table} FROM {source}.store.{table}")
+        database.execute("CHECKPOINT copy; USE memory; DETACH copy")
+
+
+def _connect() -> Connection:
+    database = duckdb.connect(config={"autoinstall_known_extensions": False})
+    # Without a folder to spill to, DuckDB would use the working directory.
+    database.execute(
+        "SET TimeZone = 'UTC'; SET enable_progress_bar = false; SET temp_directory = ''"
+    )
+    return database
+
+
+@contextmanager
+def _turn(home: Path, wait: float) -> Iterator[None]:
+    """Council's processes take turns, so a conflict over the file is always another program."""
+    lock = FileLock(private_folder(home) / "history.lock", timeout=wait)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise
+    except OSError as error:
+        raise storage_error(home, error) from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def _writing(file: Path) -> Iterator[None]:
+    try:
+        with storing(file):
+            yield
+    except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
+        raise storage_error(file, error) from error
+
+
+def _attach(database: Connection, file: Path, name: str, read_only: bool = False) -> None:
+    # The older storage format keeps the file open to analysts who have DuckDB 1.5.
+    options = "READ_ONLY" if read_only else "STORAGE_VERSION 'v1.5.0'"
+    try:
+        database.execute(f"ATTACH {literal(file)} AS {name} (TYPE duckdb, {options}); USE {name}")
+    except duckdb.Error as error:
+        if _HELD.search(str(error)):
+            holder = re.search(r"held in (.*?\(PID \d+\))", str(error))
+            raise HistoryHeldError(
+                f"{holder[1] if holder else 'This or another program'} has {file} open for writing. "
+                "Close that connection, or open it with read_only=True. Scans go on meanwhile."
+            ) from None
+        if not re.search("not a valid|corrupt|Could not read enough", str(error), re.IGNORECASE):
+            raise storage_error(file, error) from error
+        raise StorageError(
+            f"{file} is damaged: {error} Restore a backup, or move it away to start anew."
+        ) from None
+
+
+def _fold(home: Path, even_if_idle: bool = False) -> None:
+    file, files = home / FILE_NAME, journal.pending(home)
+    if not files and not even_if_idle:
+        return
+    with _writing(file):
+        if not file.exists():
+            # Made aside, so that a kill or a full disk cannot leave half a header.
+            with atomically(file) as scratch, _connect() as database:
+                _attach(database, scratch, "history")
+        with _connect() as database:
+            _attach(database, file, "history")
+            migrate(database)
+            for group in journal.groups(files):
+                _fold_group(database, group)
+                for folded in group:
+                    folded.unlink()
+
+
+def _fold_group(database: Connection, files: Sequence[Path]) -> None:
+    try:
+        journal.fold(database, files)
+    except duckdb.InvalidInputException as error:
+        raise StorageError(
+            f"A journal file is damaged: {error} Move it out of {files[0].parent} to go on."
+        ) from None
+
+
+def _open_for_reading(database: Connection, home: Path) -> None:
+    file, files = home / FILE_NAME, journal.pending(home)
+    stored = file.exists()
+    if stored:
+        _attach(database, file, "history", read_only=True)
+        if stored_version(database) < format_version():
+            database.execute("USE memory; DETACH history")
+            _fold(home, even_if_idle=True)
+            return _open_for_reading(database, home)
+        if not files:
+            return None
+    database.execute("ATTACH ':memory:' AS journal; USE journal")
+    migrate(database)
+    for group in journal.groups(files):
+        _fold_group(database, group)
+    if stored:
+        _lay_journal_over_history(database)
+    return None
+
+
+def _lay_journal_over_history(database: Connection) -> None:
+    database.execute("USE memory; CREATE SCHEMA store")
+    newer = dict.fromkeys(SUBJECT_TABLES, "verdicts USING (scan_id, subject_id)")
+    newer["scans"] = "scans USING (scan_id)"
+    for table in TABLES:
+        replaced = f"ANTI JOIN journal.store.{newer[table]}" if table in newer else ""
+        database.execute(
+            f"CREATE VIEW store.{table} AS SELECT old.* FROM history.store.{table} AS old "
+            f"{replaced} UNION ALL FROM journal.store.{table}"
+        )
+    create_views(database)

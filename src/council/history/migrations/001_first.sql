@@ -1,0 +1,60 @@
+-- The tables are private and may change with a migration. Users query the views.
+CREATE SCHEMA store;
+
+CREATE TABLE store.scans (
+    scan_id VARCHAR NOT NULL, pack VARCHAR, pack_hash VARCHAR, input VARCHAR, models JSON,
+    sampling VARCHAR, samples INTEGER, explained BOOLEAN, seed BIGINT, council_version VARCHAR,
+    prefect_run_id VARCHAR, started_at TIMESTAMPTZ, finished_at TIMESTAMPTZ, error VARCHAR,
+    subjects BIGINT, decided BIGINT, no_decision BIGINT, judge_uncertain BIGINT,
+    incomplete BIGINT, rejected BIGINT,
+    requests BIGINT, prompt_tokens BIGINT, cached_tokens BIGINT, output_tokens BIGINT
+);
+
+CREATE TABLE store.subjects (
+    scan_id VARCHAR NOT NULL, subject_id VARCHAR NOT NULL,
+    position BIGINT, place VARCHAR, as_of TIMESTAMPTZ, fields JSON, input JSON
+);
+
+CREATE TABLE store.verdicts (
+    scan_id VARCHAR NOT NULL, subject_id VARCHAR NOT NULL,
+    status VARCHAR NOT NULL, verdict VARCHAR, conviction DOUBLE, action VARCHAR,
+    p_favourable DOUBLE, rationale VARCHAR, reason VARCHAR,
+    pack VARCHAR, as_of TIMESTAMPTZ, judged_at TIMESTAMPTZ
+);
+
+CREATE TABLE store.persona_results (
+    scan_id VARCHAR NOT NULL, subject_id VARCHAR NOT NULL, persona_id VARCHAR NOT NULL,
+    position INTEGER, title VARCHAR, status VARCHAR, median DOUBLE, spread DOUBLE, reused BOOLEAN,
+    model VARCHAR, sampling VARCHAR, parts INTEGER, saw VARCHAR, cause VARCHAR
+);
+
+CREATE TABLE store.samples (
+    scan_id VARCHAR NOT NULL, subject_id VARCHAR NOT NULL, persona_id VARCHAR NOT NULL,
+    sample INTEGER, score DOUBLE, question VARCHAR, part INTEGER,
+    model VARCHAR, seed BIGINT, latency_ms DOUBLE,
+    prompt_tokens INTEGER, cached_tokens INTEGER, output_tokens INTEGER, reused BOOLEAN
+);
+
+CREATE TABLE store.findings (
+    scan_id VARCHAR NOT NULL, subject_id VARCHAR NOT NULL, persona_id VARCHAR NOT NULL,
+    position INTEGER, text VARCHAR, fields VARCHAR[], supported BOOLEAN, problem VARCHAR,
+    passage VARCHAR, passage_start BIGINT, passage_end BIGINT
+);
+
+CREATE TABLE store.tensions (
+    scan_id VARCHAR NOT NULL, subject_id VARCHAR NOT NULL,
+    priority INTEGER, first_persona VARCHAR, second_persona VARCHAR, state VARCHAR, meaning VARCHAR
+);
+
+CREATE TABLE store.judge_runs (
+    scan_id VARCHAR NOT NULL, subject_id VARCHAR NOT NULL,
+    run INTEGER, verdict VARCHAR, conviction DOUBLE, probabilities JSON, rationale VARCHAR,
+    persona_order VARCHAR[], sampling VARCHAR,
+    model VARCHAR, seed BIGINT, latency_ms DOUBLE,
+    prompt_tokens INTEGER, cached_tokens INTEGER, output_tokens INTEGER, reused BOOLEAN
+);
+
+CREATE TABLE store.outcomes (
+    pack VARCHAR, subject_id VARCHAR NOT NULL, name VARCHAR, observed_at TIMESTAMPTZ,
+    favourable BOOLEAN, value DOUBLE
+);

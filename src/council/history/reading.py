@@ -1,0 +1,101 @@
+"""Reading the history: users' own SQL, and everything about one verdict."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+from duckdb import DuckDBPyConnection as Connection
+
+from council.errors import QueryError
+from council.history.database import snapshot
+from council.history.schema import SUBJECT_TABLES, literal
+from council.settings import load_settings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Record = dict[str, Any]
+
+
+def sql(query: str, *, home: str | Path | None = None) -> "pd.DataFrame":
+    """Run one read-only query on the history's views."""
+    with run_query(load_settings(home=home).home, query) as result:
+        return result.df()
+
+
+@contextmanager
+def run_query(home: Path, query: str) -> Iterator[Connection]:
+    """Yield the connection with the query's rows ready to be fetched."""
+    with snapshot(home) as database:
+        # Read-only alone would still let COPY or a table function write over a file.
+        database.execute("SET enable_external_access = false; SET lock_configuration = true")
+        try:
+            kinds = [statement.type.name for statement in database.extract_statements(query)]
+            # PIVOT is a SELECT that creates a temporary type first.
+            if kinds[-1:] != ["SELECT"] or (kinds[1:] and ";" in query.strip().rstrip(";")):
+                raise QueryError("The history is read-only here. Give one SELECT query.")
+            yield database.execute(query)
+        except duckdb.PermissionException:
+            raise QueryError(
+                "A query here can read only the history. To join other files, open "
+                f"{home / 'history.duckdb'} with DuckDB, read-only."
+            ) from None
+        except duckdb.Error as error:
+            raise QueryError(
+                f"{error}\n\nSHOW TABLES lists the views, and DESCRIBE their columns."
+            ) from None
+
+
+def column_names(result: Connection) -> list[str]:
+    """A name that stands twice, as after a join, gains an underscore."""
+    names: list[str] = []
+    for name, *_ in result.description:
+        while name in names:
+            name += "_"
+        names.append(name)
+    return names
+
+
+def records(result: Connection) -> Iterator[Record]:
+    """The rows that are ready to be fetched, with JSON columns as Python values."""
+    names = column_names(result)
+    nested = [
+        name
+        for name, column in zip(names, result.description, strict=True)
+        if str(column[1]) == "JSON"
+    ]
+    while rows := result.fetchmany(1000):
+        for row in rows:
+            record = dict(zip(names, row, strict=True))
+            yield record | {name: json.loads(record[name]) for name in nested if record[name]}
+
+
+def verdict_in_full(home: Path, subject_id: str, scan_id: str | None) -> Record:
+    """The subject's latest verdict, or that of one scan, with the rows of every view."""
+    with snapshot(home) as database:
+
+        def select(view: str, condition: str) -> list[Record]:
+            # Binding parameters would import pandas, which takes longer than all the rest.
+            return list(records(database.execute(f"FROM {view} WHERE {condition}")))
+
+        wanted = f"subject_id = {literal(subject_id)}"
+        in_scan = f" AND scan_id = {literal(scan_id)}" if scan_id else ""
+        found = select("verdicts", f"{wanted}{in_scan} ORDER BY judged_at DESC LIMIT 1")
+        if not found:
+            nearest = select(
+                "(SELECT DISTINCT subject_id FROM verdicts)",
+                f"subject_id <> {literal(subject_id)} AND "
+                f"contains(lower(subject_id), lower({literal(subject_id)})) ORDER BY 1 LIMIT 5",
+            )
+            similar = ", ".join(row["subject_id"] for row in nearest)
+            raise QueryError(
+                f"The history has no subject {subject_id!r}{f' in scan {scan_id}' if scan_id else ''}. "
+                + (f"Similar: {similar}." if similar else 'List them: council sql "FROM verdicts"')
+            )
+        scan = f"scan_id = {literal(found[0]['scan_id'])}"
+        views = [view for view in SUBJECT_TABLES if view != "verdicts"]
+        details = {view: select(view, f"{scan} AND {wanted}") for view in views}
+        return found[0] | {"subject": details.pop("subjects")[0]} | details

@@ -1,0 +1,27 @@
+-- The public contract. A migration that changes a table must keep these columns answering.
+CREATE OR REPLACE VIEW scans AS FROM store.scans;
+COMMENT ON VIEW scans IS 'One row a scan: its pack, models, times, counts and tokens. finished_at is null until it ends well.';
+
+CREATE OR REPLACE VIEW verdicts AS FROM store.verdicts;
+COMMENT ON VIEW verdicts IS 'One row a scan and subject. verdict, conviction and action are null unless status is decided; reason then says why.';
+
+CREATE OR REPLACE VIEW subjects AS FROM store.subjects;
+COMMENT ON VIEW subjects IS 'One row a scan and subject: input holds the cells that were used, as given, and fields what they were read as.';
+
+CREATE OR REPLACE VIEW persona_results AS FROM store.persona_results;
+COMMENT ON VIEW persona_results IS 'One row a scan, subject and persona: its median and spread (null without data), and what it saw.';
+
+CREATE OR REPLACE VIEW samples AS FROM store.samples;
+COMMENT ON VIEW samples IS 'One row a valid sample of a persona. Scores run from 0 to 100, and higher is better for the subject.';
+
+CREATE OR REPLACE VIEW findings AS FROM store.findings;
+COMMENT ON VIEW findings IS 'One row a finding. The judge saw only those that are supported; problem says why another is not.';
+
+CREATE OR REPLACE VIEW tensions AS FROM store.tensions;
+COMMENT ON VIEW tensions IS 'One row a scan, subject and tension pair: its state, and the meaning that the judge was given.';
+
+CREATE OR REPLACE VIEW judge_runs AS FROM store.judge_runs;
+COMMENT ON VIEW judge_runs IS 'One row a run of the judge, with the order in which it read the personas.';
+
+CREATE OR REPLACE VIEW outcomes AS FROM store.outcomes;
+COMMENT ON VIEW outcomes IS 'One row a known outcome of a subject. No command fills it yet.';

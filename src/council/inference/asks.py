@@ -1,0 +1,115 @@
+"""What is asked of a model, and what comes back."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, create_model
+
+from council.hashing import digest
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("it is empty")
+    return text.strip()
+
+
+# Checked here and not in the schema: length bounds on strings break and slow vLLM's grammars.
+Prose = Annotated[str, AfterValidator(_not_blank)]
+
+
+class Reply(BaseModel):
+    """The base of every reply's shape. Its JSON Schema constrains the model, and it validates."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+@dataclass(frozen=True)
+class Ask:
+    name: str
+    """The schema's name, which server logs show."""
+    system: str
+    user: str
+    reply: type[Reply]
+    temperature: float
+    max_tokens: int
+    options: tuple[str, ...] = ()
+    """Set when the reply is one of these words, and their probabilities are wanted."""
+    run: int = 0
+    """Tells apart asks that are otherwise the same and must not share an answer."""
+
+    @property
+    def key(self) -> str:
+        return digest(
+            self.system,
+            self.user,
+            _schema_key(self.reply),
+            self.temperature,
+            self.options,
+            self.run,
+        )
+
+
+class Usage(BaseModel):
+    prompt_tokens: int = 0
+    cached_tokens: int = 0
+    output_tokens: int = 0
+
+
+class Call(Usage):
+    """How one answer came about."""
+
+    model: str
+    seed: int
+    latency_ms: float
+    reused: bool = False
+    """It was paid for by another scan."""
+
+
+class Answer(BaseModel):
+    reply: dict[str, Any]
+    probabilities: dict[str, float] = {}
+    call: Call
+
+
+def one_of(words: tuple[str, ...]) -> Any:
+    return Literal[words]
+
+
+def choice(
+    name: str, system: str, user: str, key: str, options: tuple[str, ...], run: int = 0
+) -> Ask:
+    """An ask whose reply is one of `options`, read by probability."""
+    return Ask(name, system, user, _choice_reply(key, options), 0.0, 32, options, run)
+
+
+@cache
+def _choice_reply(key: str, options: tuple[str, ...]) -> type[Reply]:
+    fields: dict[str, Any] = {key: (one_of(options), ...)}
+    return create_model("Choice", __base__=Reply, **fields)
+
+
+@cache
+def schema_of(reply: type[Reply]) -> dict[str, Any]:
+    """The reply's JSON Schema with its references inlined: llama.cpp misreads nested ones."""
+    schema = reply.model_json_schema()
+    definitions = schema.pop("$defs", {})
+
+    def inline(node: dict[str, Any]) -> dict[str, Any]:
+        node = definitions[node["$ref"].rsplit("/")[-1]] if "$ref" in node else node
+        plain = {key: value for key, value in node.items() if key not in ("title", "description")}
+        if "const" in plain:
+            plain["enum"] = [plain.pop("const")]
+        if "items" in plain:
+            plain["items"] = inline(plain["items"])
+        if "properties" in plain:
+            plain["properties"] = {key: inline(part) for key, part in plain["properties"].items()}
+        return plain
+
+    return inline(schema)
+
+
+@cache
+def _schema_key(reply: type[Reply]) -> str:
+    return digest(schema_of(reply))

@@ -1,0 +1,109 @@
+"""What a model's servers accept, learnt from what they refuse."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from council.inference.asks import Ask, schema_of
+from council.inference.grammar import grammar_for
+from council.settings import ModelSettings
+
+_THINKING_TOKENS = 4096
+_NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}, "reasoning_effort": "none"}
+# The parameters that a request can do without, and how a refusal names each.
+_DISPENSABLE = {
+    "max_tokens": r"max_completion_tokens",
+    "chat_template_kwargs": r"chat_template_kwargs",
+    "reasoning_effort": r"reasoning[_. ]effort",
+    "logprobs": r"log_?prob",
+    "temperature": r"temperature",
+    "seed": r"\bseed\b",
+    "n": r"(?<![\w\\])n\b|n_cmpl|candidate|multiple (choices|completions)",
+}
+
+
+class Dialect:
+    def __init__(
+        self, settings: ModelSettings, engine: str | None, warn: Callable[[str], None]
+    ) -> None:
+        self.embedded = engine == "embedded"
+        self._warn = warn
+        self._thinking_tokens = settings.thinking_tokens
+        self._extra = dict(settings.extra_body)
+        if engine in ("embedded", "llamacpp", "vllm") and not settings.thinking_tokens:
+            self._extra.setdefault("chat_template_kwargs", _NO_THINKING["chat_template_kwargs"])
+        self._top_logprobs = 20
+        self._replies_without_logprobs = 0
+        self.accepted: set[str] = set()
+        self.refused: set[str] = {"n"} if self.embedded else set()
+
+    def body(
+        self, model: str, ask: Ask, seed: int, count: int, temperature: float, room: int
+    ) -> dict[str, Any]:
+        """`room` multiplies the ask's token limit, after a reply was cut off."""
+        max_tokens = ask.max_tokens * room
+        body: dict[str, Any] = {
+            "model": model,
+            "messages": [
+                {"role": "system", "content": ask.system},
+                {"role": "user", "content": ask.user},
+            ],
+            "temperature": temperature,
+            "seed": seed,
+        }
+        if self.embedded:
+            body["grammar"] = grammar_for(ask.reply, ask.options)
+            if room == 1 and set(ask.options) == {"yes", "no"}:
+                max_tokens = 1  # No decoding step at all, not even for the end of the reply.
+        else:
+            body["response_format"] = {
+                "type": "json_schema",
+                "json_schema": {"name": ask.name, "strict": True, "schema": schema_of(ask.reply)},
+            }
+        limit = "max_completion_tokens" if "max_tokens" in self.refused else "max_tokens"
+        body[limit] = max_tokens + self._thinking_tokens
+        if count > 1:
+            body["n"] = count
+        if ask.options:
+            body |= {"logprobs": True, "top_logprobs": self._top_logprobs}
+        return {
+            name: value for name, value in (body | self._extra).items() if name not in self.refused
+        }
+
+    def adapt(self, body: dict[str, Any], refusal: str) -> bool:
+        """Do without the parameter that a refusal names. False if it names none."""
+        for name, pattern in _DISPENSABLE.items():
+            if name in body and name not in self.accepted and re.search(pattern, refusal, re.I):
+                if name == "logprobs" and body["top_logprobs"] > 5:
+                    self._top_logprobs = 5
+                else:
+                    self.refuse(name)
+                return True
+        return False
+
+    def refuse(self, name: str) -> None:
+        if name == "temperature" and name not in self.refused:
+            self._warn("takes no temperature, so every persona samples at the server's own")
+        self.refused.add(name)
+
+    def note_success(self, body: dict[str, Any]) -> None:
+        # A server may take one temperature and refuse the next, and n=2 and refuse n=9.
+        self.accepted |= body.keys() - {"temperature", "n"}
+
+    def note_missing_logprobs(self) -> None:
+        """A few replies without them show that there are none; one may be an accident."""
+        self._replies_without_logprobs += 1
+        if self._replies_without_logprobs >= 3 and "logprobs" not in self.accepted:
+            self.refuse("logprobs")
+
+    def allow_thinking(self, body: dict[str, Any]) -> bool:
+        """Ask a model that thinks not to, and leave it room in case it must."""
+        if (
+            self.embedded
+            or body.get("max_tokens", body.get("max_completion_tokens")) > _THINKING_TOKENS
+        ):
+            return False
+        if not self._thinking_tokens:
+            self._extra = _NO_THINKING | self._extra
+        self._thinking_tokens = max(self._thinking_tokens, _THINKING_TOKENS)
+        return True

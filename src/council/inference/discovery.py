@@ -1,0 +1,116 @@
+"""From settings to the models that a council can use."""
+
+import asyncio
+import os
+import re
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+
+from council.engines.embedded import DEFAULT_MODEL, start_embedded
+from council.engines.registry import running_pool
+from council.errors import ConfigError
+from council.inference.endpoints import Endpoint, Served
+from council.inference.faults import UnavailableError
+from council.inference.pool import ModelPool
+from council.progress import Progress
+from council.settings import ModelSettings, Settings
+
+# It is slow and cannot come back by itself, so it gets long for a reply and little for an outage.
+_EMBEDDED = {"timeout": 1800.0, "outage_wait": 5.0}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Where one model is to be found. With no endpoints, the embedded engine serves it."""
+
+    name: str | None
+    """Its name in council.toml, if it has one."""
+    settings: ModelSettings
+    endpoints: list[Endpoint]
+
+
+def plan_models(settings: Settings) -> list[Plan]:
+    """`endpoint` and `model` win, then `[models]`, then a running pool, then the embedded engine."""
+    named = settings.models
+    if settings.model in named and not settings.endpoint:
+        named = {name: own for name, own in named.items() if name == settings.model}
+    elif settings.endpoint or settings.model:
+        named = {}
+    if named:
+        return [_plan(name, own, settings) for name, own in named.items()]
+    return [_plan(None, ModelSettings(model=settings.model, endpoints=settings.endpoint), settings)]
+
+
+def _plan(name: str | None, own: ModelSettings, settings: Settings) -> Plan:
+    urls = own.endpoints
+    if not urls and (pool := running_pool(settings.home)) and own.model in (None, pool.model):
+        urls = pool.endpoints
+    variable = own.api_key_env or "COUNCIL_API_KEY"
+    key = None
+    if own.api_key_env:
+        if not (key := os.environ.get(variable)):
+            # A key that was pasted here by mistake must not be printed.
+            shown = variable if re.fullmatch("[A-Z][A-Z0-9_]*", variable) else "its variable"
+            raise ConfigError(f"models.{name}.api_key_env: {shown} is not set. Put the key in it.")
+    elif settings.api_key and not (name and own.endpoints):
+        # A key meant for one service must not be sent to the others that [models] names.
+        key = settings.api_key.get_secret_value()
+    elif name:
+        variable = f"the variable that models.{name}.api_key_env names"
+    if key and not (key.strip().isascii() and key.strip().isprintable()):
+        raise ConfigError(f"{variable} holds characters that a key cannot have. Set it again.")
+    return Plan(name, own, [Endpoint(url, key and key.strip(), variable) for url in urls])
+
+
+def start_engine(
+    plan: Plan, settings: Settings, progress: Progress, stack: ExitStack
+) -> tuple[Plan, Served | None]:
+    """Give a plan without endpoints an embedded engine, which `stack` stops again."""
+    if plan.endpoints:
+        return plan, None
+    model = plan.settings.model or DEFAULT_MODEL
+    engine = stack.enter_context(start_embedded(model, plan.settings.context, settings, progress))
+    served = Served(engine.name, engine.identity, "embedded", engine.context, engine.slots)
+    return replace(plan, endpoints=[Endpoint(engine.url, engine.api_key)]), served
+
+
+async def connect(
+    plan: Plan, embedded: Served | None, settings: Settings, progress: Progress
+) -> dict[str, ModelPool]:
+    """The plan's pools by name: several if its endpoints turn out to serve different models."""
+    if embedded:
+        own = settings.model_copy(update=_EMBEDDED)
+        pool = ModelPool(embedded, plan.endpoints, plan.settings, own, progress.warn)
+        return {plan.name or embedded.name: pool}
+    replies = await asyncio.gather(
+        *(endpoint.served(plan.settings.model) for endpoint in plan.endpoints),
+        return_exceptions=True,
+    )
+    live: dict[str, dict[Endpoint, Served]] = {}
+    dead: dict[Endpoint, str] = {}
+    for endpoint, reply in zip(plan.endpoints, replies, strict=True):
+        if isinstance(reply, UnavailableError):
+            dead[endpoint] = str(reply)
+        elif isinstance(reply, BaseException):
+            raise reply
+        else:
+            live.setdefault(reply.name, {})[endpoint] = reply
+    if dead and len(live) != 1:
+        causes = "; ".join(f"{endpoint.url} ({cause})" for endpoint, cause in dead.items())
+        raise ConfigError(f"No answer from {causes}. Start the server, or correct the endpoint.")
+    if plan.name and len(live) > 1:
+        raise ConfigError(
+            f"The endpoints of models.{plan.name} serve different models: {', '.join(live)}. "
+            "Give each model a table of its own."
+        )
+    pools = {}
+    for name, servers in live.items():
+        served = min(servers.values(), key=lambda card: card.context or 0)
+        served = replace(served, identity=min(card.identity for card in servers.values()))
+        pool = ModelPool(served, [*servers, *dead], plan.settings, settings, progress.warn)
+        for server in pool.router.servers:
+            if cause := dead.get(server.endpoint):
+                progress.warn(f"{server.endpoint.url} is out of service: {cause}.")
+                pool.suspend(server, cause, pause=1, announced=True)
+        pools[plan.name or name] = pool
+    return pools

@@ -1,0 +1,62 @@
+"""One event loop for all model calls.
+
+Prefect gives each task a thread, and notebooks already run a loop. Connections and the pool's
+state belong to one loop, so every caller hands its work to this one.
+"""
+
+import asyncio
+import threading
+from collections.abc import Coroutine
+from concurrent.futures import CancelledError
+from typing import Any, TypeVar
+
+from council.errors import ScanStoppedError
+
+T = TypeVar("T")
+
+
+class IoLoop:
+    def __init__(self) -> None:
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(
+            target=self._loop.run_forever, name="council-io", daemon=True
+        )
+        self._thread.start()
+        self._lock = threading.Lock()
+        self._stopped = False
+
+    def run(self, work: Coroutine[Any, Any, T]) -> T:
+        """Run `work` on the loop and wait for it, from any other thread."""
+        with self._lock:
+            if self._stopped:
+                work.close()
+                raise ScanStoppedError("The scan was stopped.")
+            future = asyncio.run_coroutine_threadsafe(work, self._loop)
+        try:
+            return future.result()
+        except CancelledError:
+            raise ScanStoppedError("The scan was stopped.") from None
+
+    def stop(self) -> None:
+        """Cancel all work and refuse more. Those who wait get ScanStoppedError."""
+        with self._lock:
+            if not self._stopped:
+                self._stopped = True
+                asyncio.run_coroutine_threadsafe(_cancel_others(), self._loop).result()
+
+    def close(self, last_work: Coroutine[Any, Any, None]) -> None:
+        self.stop()
+        asyncio.run_coroutine_threadsafe(last_work, self._loop).result()
+        for finish in (self._loop.shutdown_asyncgens, self._loop.shutdown_default_executor):
+            asyncio.run_coroutine_threadsafe(finish(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+
+async def _cancel_others() -> None:
+    # Again until none is left: anyio, under httpx, can swallow a cancellation.
+    while others := asyncio.all_tasks() - {asyncio.current_task()}:
+        for task in others:
+            task.cancel()
+        await asyncio.wait(others, timeout=0.2)

@@ -1,0 +1,53 @@
+"""The probability of each option, read from a reply's token probabilities."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from council.inference.faults import InvalidReplyError
+
+
+def option_probabilities(
+    tokens: Sequence[dict[str, Any]], key: str, options: Sequence[str]
+) -> dict[str, float]:
+    """Read where the value of `key` starts, or at the first token if the reply is a bare word.
+
+    Spellings of an option (" Yes", "yes") add up, and what is no option is left out.
+    """
+    text = "".join(token["token"] for token in tokens)
+    openings = list(re.finditer(rf'"{key}"[\sĠĊ▁]*:[\sĠĊ▁]*"', text))
+    start = openings[-1].end() if openings else 0
+    mass = dict.fromkeys(options, 0.0)
+    reach = 1.0  # The probability of the tokens that the reply has followed so far.
+    position = 0
+    for token in tokens:
+        here, position = position, position + len(token["token"])
+        if position <= start:
+            continue
+        alternatives = [(top["token"], top["logprob"]) for top in token.get("top_logprobs") or ()]
+        if token["token"] not in dict(alternatives):
+            alternatives.append((token["token"], token["logprob"]))
+        syntax, written = text[here:start], text[start:here]
+        for alternative, logprob in alternatives:
+            if alternative.startswith(syntax):
+                fitting = _fitting(written + alternative[len(syntax) :], options)
+                if len(fitting) == 1:
+                    mass[fitting[0]] += reach * _probability(logprob)
+        if len(_fitting(text[start:position], options)) < 2:
+            break
+        reach *= _probability(token["logprob"])
+    total = sum(mass.values())
+    if not total > 0:
+        raise InvalidReplyError("the token probabilities name none of the answers")
+    return {option: share / total for option, share in mass.items()}
+
+
+def _probability(logprob: float | None) -> float:
+    # llama.cpp writes the logarithm of zero as null.
+    return 0.0 if logprob is None else math.exp(min(logprob, 0.0))
+
+
+def _fitting(beginning: str, options: Sequence[str]) -> list[str]:
+    word, closed, _ = beginning.lstrip(" Ġ▁").lower().partition('"')
+    return [option for option in options if (option == word if closed else option.startswith(word))]

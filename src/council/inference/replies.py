@@ -1,0 +1,111 @@
+"""Reading a chat completion, and telling what an error response means."""
+
+import json
+import re
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any, NamedTuple
+
+import httpx
+from pydantic import ValidationError
+
+from council.inference.asks import Ask, Usage
+from council.inference.faults import (
+    InvalidReplyError,
+    NoProbabilitiesError,
+    ServerFaultError,
+    TruncatedReplyError,
+)
+from council.inference.probabilities import option_probabilities
+
+_WRAPPING = re.compile(r"\A.*</think>\s*(?=[{`])|\A\s*```(?:json)?|```\s*\Z", re.DOTALL)
+TOO_LONG = re.compile(
+    r"context[ _](length|size|window)|maximum model length|max_model_len|too many tokens"
+    r"|(prompt|input) is too long",
+    re.IGNORECASE,
+)
+
+
+class Completion(NamedTuple):
+    choices: list[dict[str, Any]]
+    usage: Usage
+
+    @property
+    def spent_on_thinking(self) -> bool:
+        """The model used up its tokens before it began to answer."""
+        message = self.choices[0]["message"]
+        content = str(message.get("content") or "").lstrip()
+        thought = message.get("reasoning") or message.get("reasoning_content")
+        cut = self.choices[0].get("finish_reason") == "length"
+        return cut and bool(thought or not content or content.startswith("<think>"))
+
+
+class Parsed(NamedTuple):
+    reply: dict[str, Any]
+    probabilities: dict[str, float]
+
+
+def read_completion(response: httpx.Response) -> Completion:
+    try:
+        body = response.json()
+        choices = sorted(body["choices"], key=lambda choice: choice.get("index", 0))
+        counts = body.get("usage") or {}
+        usage = Usage(
+            prompt_tokens=counts.get("prompt_tokens") or 0,
+            cached_tokens=(counts.get("prompt_tokens_details") or {}).get("cached_tokens") or 0,
+            output_tokens=counts.get("completion_tokens") or 0,
+        )
+        if choices and all(isinstance(choice["message"], dict) for choice in choices):
+            return Completion(choices, usage)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        pass
+    raise ServerFaultError("the response is not a chat completion")
+
+
+def parse_choice(choice: dict[str, Any], ask: Ask, bare: bool) -> Parsed:
+    """Validate one choice. With `bare`, an option stands alone and not inside JSON."""
+    content = _WRAPPING.sub("", str(choice["message"].get("content") or ""))
+    key = next(iter(ask.reply.model_fields))
+    whole_word = bare and content.lower() in ask.options
+    if choice.get("finish_reason") == "length" and not whole_word:
+        raise TruncatedReplyError("the reply was cut off at its token limit")
+    try:
+        text = json.dumps({key: content.lower()}) if whole_word else content
+        reply = ask.reply.model_validate_json(text).model_dump()
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = ".".join(map(str, problem["loc"])) or "reply"
+        raise InvalidReplyError(
+            f"the reply does not fit its schema ({place}: {problem['msg']})"
+        ) from None
+    if not ask.options:
+        return Parsed(reply, {})
+    try:
+        tokens = (choice.get("logprobs") or {}).get("content") or []
+        if not any(token.get("top_logprobs") for token in tokens):
+            raise NoProbabilitiesError("the reply has no token probabilities")
+        return Parsed(reply, option_probabilities(tokens, key, ask.options))
+    except (LookupError, TypeError, AttributeError):
+        raise InvalidReplyError("the reply's token probabilities are malformed") from None
+
+
+def error_text(response: httpx.Response, api_key: str | None) -> str:
+    """The server's own explanation, without the key that some servers repeat in it."""
+    try:
+        detail = response.json()
+        detail = detail.get("error", detail)
+        detail = " ".join(filter(None, (detail["message"], detail.get("param"))))
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        detail = response.text
+    text = " ".join(detail.replace(api_key, "[key]").split() if api_key else detail.split())
+    return f"HTTP {response.status_code}: {text[:400]}".rstrip(": .")
+
+
+def retry_after(response: httpx.Response) -> float:
+    header = response.headers.get("retry-after", "0")
+    if re.fullmatch(r"\d+(\.\d+)?", header):
+        return float(header)
+    try:
+        return max(0.0, (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds())
+    except (ValueError, TypeError):
+        return 0.0

@@ -1,0 +1,61 @@
+"""Which model speaks for which persona, and for the judge."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+
+from council.errors import ConfigError, suggest
+from council.packs.spec import Pack
+
+
+def parameter_count(model_name: str) -> float:
+    """In billions, as names such as Llama-3.3-70B, Mixtral-8x7B and SmolLM2-360M state it."""
+    sizes = re.findall(
+        r"(?<![a-z\d.])(?:(\d+)x)?(\d+(?:\.\d+)?)([bm])(?![a-z\d])", model_name.lower()
+    )
+    return max(
+        (
+            int(experts or 1) * float(size) / (1000 if unit == "m" else 1)
+            for experts, size, unit in sizes
+        ),
+        default=0.0,
+    )
+
+
+def assign_roles(
+    pack: Pack, capability: Mapping[str, float], chosen: Mapping[str, str]
+) -> dict[str, str]:
+    """A model's name for each persona and for `judge` and `moderator`.
+
+    Models of one family share their blind spots, so the personas that `chosen` leaves open are
+    spread evenly, with the two sides of each pair on different models.
+    """
+    for role, name in chosen.items():
+        if name not in capability:
+            raise ConfigError(
+                f"[roles] gives {role} the model {name!r}, which [models] does not name. "
+                f"{suggest(name, capability)}"
+            )
+    ranked = sorted(capability, key=lambda name: -capability[name])
+    assigned = {
+        persona_id: name
+        for persona_id, persona in pack.personas.items()
+        if (name := chosen.get(persona_id) or chosen.get(persona.role or "", ""))
+    }
+    paired = [persona_id for pair in pack.pairs for persona_id in pair.between]
+    for persona_id in (*paired, *pack.personas):
+        if persona_id not in assigned:
+            load = Counter(assigned.values())
+            opposed = Counter(
+                assigned.get(other)
+                for pair in pack.pairs
+                if persona_id in pair.between
+                for other in pair.between
+            )
+            assigned[persona_id] = min(ranked, key=lambda name: (opposed[name], load[name]))
+    return assigned | {role: chosen.get(role, ranked[0]) for role in ("judge", "moderator")}
+
+
+def unused_roles(pack: Pack, chosen: Mapping[str, str]) -> list[str]:
+    known = {"judge", "moderator", *pack.personas, *(p.role for p in pack.personas.values())}
+    return [role for role in chosen if role not in known]

@@ -1,0 +1,93 @@
+"""Which request goes next, and to which server."""
+
+import asyncio
+import heapq
+from collections import OrderedDict
+from dataclasses import dataclass, field
+from itertools import count
+
+from council.inference.server import Server
+
+Priority = tuple[int, ...]
+
+_REMEMBERED_PREFIXES = 10_000
+_MOST_WAITING_FOR_ONE = 8
+
+
+@dataclass(order=True)
+class _Request:
+    priority: Priority
+    arrival: int
+    prefix: int = field(compare=False)
+    avoid: Server | None = field(compare=False)
+    granted: asyncio.Future[Server] = field(compare=False)
+
+
+class Router:
+    """Gives each request the least loaded server, or the one that holds its prompt's prefix."""
+
+    def __init__(self, servers: list[Server]) -> None:
+        self.servers = servers
+        self._queue: list[_Request] = []
+        self._arrivals = count()
+        self._holders: OrderedDict[int, Server] = OrderedDict()
+
+    async def acquire(self, priority: Priority, prefix: int, avoid: Server | None) -> Server:
+        granted = asyncio.get_running_loop().create_future()
+        request = _Request(priority, next(self._arrivals), prefix, avoid, granted)
+        heapq.heappush(self._queue, request)
+        self.dispatch()
+        try:
+            return await request.granted
+        except asyncio.CancelledError:
+            if not granted.cancelled() and not granted.exception():
+                self.release(granted.result())
+            raise
+
+    def release(self, server: Server) -> None:
+        server.leases -= 1
+        self.dispatch()
+
+    def dispatch(self) -> None:
+        for server in self.servers:
+            while server.waiting and server.has_room:
+                self._grant(server.waiting.popleft(), server)
+            while server.waiting and server.trouble:
+                heapq.heappush(self._queue, server.waiting.pop())
+        while free := [server for server in self.servers if server.has_room]:
+            if self._queue:
+                self._place(heapq.heappop(self._queue), free)
+            elif (crowded := max(self.servers, key=lambda server: len(server.waiting))).waiting:
+                self._grant(crowded.waiting.pop(), free[0])  # An idle server beats a warm cache.
+            else:
+                return
+
+    def fail_waiting(self, error: Exception) -> None:
+        for queue in (self._queue, *(server.waiting for server in self.servers)):
+            while queue:
+                if not (granted := queue.pop().granted).done():
+                    granted.set_exception(error)
+
+    def _place(self, request: _Request, free: list[Server]) -> None:
+        chosen = min(free, key=lambda server: (server is request.avoid, server.leases))
+        holder = self._holders.get(request.prefix)
+        if request.avoid is chosen:
+            others = (s for s in self.servers if s is not chosen and s.trouble is None)
+            holder = min(others, key=lambda server: len(server.waiting), default=None)
+        if holder and holder is not request.avoid and holder.trouble is None:
+            if holder.has_room and holder.leases <= chosen.leases * 1.25 + _MOST_WAITING_FOR_ONE:
+                chosen = holder
+            elif not holder.has_room and len(holder.waiting) < _MOST_WAITING_FOR_ONE:
+                holder.waiting.append(request)
+                return
+        self._grant(request, chosen)
+
+    def _grant(self, request: _Request, server: Server) -> None:
+        if request.granted.done():
+            return
+        server.leases += 1
+        request.granted.set_result(server)
+        self._holders[request.prefix] = server
+        self._holders.move_to_end(request.prefix)
+        if len(self._holders) > _REMEMBERED_PREFIXES:
+            self._holders.popitem(last=False)

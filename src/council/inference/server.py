@@ -1,0 +1,130 @@
+"""One server: its connections, its health, and how much it is given at once."""
+
+import asyncio
+import re
+import time
+from collections import deque
+from typing import Any
+
+import httpx
+
+from council.errors import ConfigError, RefusedError, TooLongError
+from council.inference.dialect import Dialect
+from council.inference.endpoints import Endpoint, transport_text
+from council.inference.faults import (
+    AdaptedError,
+    BusyError,
+    ServerFaultError,
+    TimedOutError,
+    UnavailableError,
+)
+from council.inference.replies import TOO_LONG, Completion, error_text, read_completion, retry_after
+
+_FIRST_LIMIT = 8
+
+
+class Server:
+    def __init__(self, endpoint: Endpoint, ceiling: int, timeout: float) -> None:
+        self.endpoint = endpoint
+        self.ceiling = ceiling
+        self.limit = 1.0
+        """One request at a time until one succeeds, so that a refusal is learnt only once."""
+        self.leases = 0
+        self.waiting: deque[Any] = deque()
+        """Requests that wait for this server because it holds their prefix."""
+        self.trouble: str | None = None
+        """Why it is out of service."""
+        self.failures_in_a_row = 0
+        self.last_success: float | None = None
+        self._timeout = timeout
+        self._growth = 1.0
+        # httpx's pool takes quadratic time in its size, so each request gets a client of its own.
+        self._idle: list[httpx.AsyncClient] = []
+        self._deadlines: set[asyncio.Timeout] = set()
+
+    @property
+    def has_room(self) -> bool:
+        return self.trouble is None and self.leases < int(self.limit)
+
+    def note_success(self, latency: float) -> None:
+        """Grow while the server keeps up. A long queue only brings time-outs closer."""
+        if self.last_success is None:
+            self.limit = _FIRST_LIMIT
+        elif latency > self._timeout / 4:
+            self.limit -= 1
+        elif latency < self._timeout / 8 and self.leases >= int(self.limit):
+            self.limit += self._growth
+        self.limit = max(1.0, min(self.limit, self.ceiling))
+        self.failures_in_a_row = 0
+        self.last_success = time.monotonic()
+
+    def note_overload(self) -> None:
+        self.limit = max(1.0, min(self.limit, self.leases) - 1)
+        self._growth = 0.1
+
+    def abandon_requests(self) -> None:
+        """End every request in flight now, so that a hang costs one time-out and not one each."""
+        abandoned, self._deadlines = self._deadlines, set()
+        for deadline in abandoned:
+            if not deadline.expired():
+                deadline.reschedule(0)
+
+    async def complete(self, body: dict[str, Any], dialect: Dialect, seconds: float) -> Completion:
+        response = await self._post(body, seconds)
+        if response.is_success:
+            return read_completion(response)
+        raise self._meaning_of(response, body, dialect)
+
+    async def close(self) -> None:
+        while self._idle:
+            await self._idle.pop().aclose()
+
+    async def _post(self, body: dict[str, Any], seconds: float) -> httpx.Response:
+        client = self._idle.pop() if self._idle else self.endpoint.client()
+        deadline = asyncio.timeout(seconds)
+        try:
+            async with deadline:
+                self._deadlines.add(deadline)
+                return await client.post(f"{self.endpoint.url}/chat/completions", json=body)
+        except TimeoutError:
+            if deadline not in self._deadlines:
+                raise UnavailableError("it hangs") from None
+            raise TimedOutError(f"no answer in {seconds:.0f} s") from None
+        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+            raise UnavailableError(transport_text(error)) from None
+        except httpx.HTTPError as error:
+            raise ServerFaultError(transport_text(error)) from None
+        finally:
+            self._deadlines.discard(deadline)
+            self._idle.append(client)
+
+    def _meaning_of(
+        self, response: httpx.Response, body: dict[str, Any], dialect: Dialect
+    ) -> Exception:
+        status, url = response.status_code, self.endpoint.url
+        text = error_text(response, self.endpoint.api_key)
+        if status == 402 or "insufficient_quota" in response.text:
+            return ConfigError(f"The account at {url} has run out ({text}). Add credit to it.")
+        if status in (429, 503, 529):
+            return BusyError(text, retry_after(response))
+        if status >= 500 or status in (408, 409):
+            return ServerFaultError(text)
+        if status == 413 or TOO_LONG.search(text):
+            return TooLongError(f"the prompt is longer than the model's context ({text})")
+        if status in (400, 403, 422) and dialect.adapt(body, text):
+            return AdaptedError(text)
+        if status in (401, 403):
+            return self.endpoint.bad_key(response)
+        if status == 404 and self.last_success is not None:
+            return UnavailableError(text)  # It was restarted with another model.
+        if status in (404, 405) or response.is_redirect:
+            return ConfigError(
+                f"{url} does not answer for the model {body['model']!r} ({text}). "
+                "Check --endpoint, which usually ends in /v1, and --model."
+            )
+        if not dialect.accepted and re.search("response_format|json_schema|chat template", text):
+            return ConfigError(
+                f"{url} cannot take chat requests with a JSON schema ({text}). "
+                "Use a chat model on a server with structured output."
+            )
+        return RefusedError(f"the server refused the request ({text})")

@@ -1,0 +1,1 @@
+"""Judging: the gates, the tension pairs, and the judge that reads the panel."""

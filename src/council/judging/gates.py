@@ -1,0 +1,59 @@
+"""The two gates: whether the judge may run, and whether its runs commit."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from statistics import fmean, median
+
+from council.judging.results import JudgeRun, Outcome
+from council.packs.spec import NO_DECISION, Pack
+from council.panel.results import PersonaResult
+
+
+def integrity_gate(pack: Pack, panel: Mapping[str, PersonaResult], samples: int) -> Outcome | None:
+    """The outcome of a subject that the judge must not see, or None if it passes."""
+    lacking: dict[str, list[str]] = {}
+    for persona_id in pack.personas:
+        result = panel.get(persona_id)
+        if result is None or (result.status != "no_data" and len(result.samples) != samples):
+            cause = (result and result.cause) or f"it lacks its {samples} samples"
+            lacking.setdefault(cause, []).append(persona_id)
+    if lacking:
+        causes = (f"{', '.join(personas)} failed: {cause}." for cause, personas in lacking.items())
+        return Outcome(status="incomplete", reason=" ".join(causes))
+    with_data = sum(result.status == "scored" for result in panel.values())
+    if with_data < pack.min_lenses:
+        return Outcome(
+            status="no_decision",
+            reason=f"Too little data: {with_data} of {len(pack.personas)} personas had any, "
+            f"and the pack needs {pack.min_lenses}.",
+        )
+    return None
+
+
+def agreement_gate(pack: Pack, runs: Sequence[JudgeRun]) -> Outcome:
+    votes = Counter(run.verdict for run in runs)
+    needed = len(runs) if pack.judge.agreement == "unanimous" else len(runs) // 2 + 1
+    agreed = next((verdict for verdict, count in votes.items() if count >= needed), None)
+    p_favourable = fmean(_favourable_share(pack, run) for run in runs)
+    if agreed is None:
+        tally = sorted(votes.items(), key=lambda vote: (-vote[1], vote[0]))
+        split = ", ".join(f"{count} for {verdict}" for verdict, count in tally)
+        reason = f"The judge's runs split: {split}."
+        return Outcome(status="judge_uncertain", reason=reason, p_favourable=p_favourable)
+    if agreed == NO_DECISION:
+        reason = "The judge found that the picture does not resolve."
+        return Outcome(status="no_decision", reason=reason, p_favourable=p_favourable)
+    conviction = median(run.support.get(agreed, 0.0) for run in runs)
+    return Outcome(
+        status="decided",
+        verdict=agreed,
+        conviction=conviction,
+        action=pack.verdicts[agreed].action_at(conviction),
+        p_favourable=p_favourable,
+    )
+
+
+def _favourable_share(pack: Pack, run: JudgeRun) -> float:
+    shares = run.support if run.sampling == "probability" else {run.verdict: 1.0}
+    favourable = (name for name, verdict in pack.verdicts.items() if verdict.favourable)
+    return min(1.0, sum(shares.get(name, 0.0) for name in favourable))

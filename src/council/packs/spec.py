@@ -1,0 +1,178 @@
+"""The shape of `pack.yaml`. Field docstrings become the published JSON Schema's descriptions."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+NO_DECISION = "no_decision"
+
+Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$", max_length=40)]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Score = Annotated[float, Field(ge=0, le=100)]
+Answers = Annotated[dict[Name, Score], Field(min_length=2, max_length=10)]
+Temperature = Annotated[float, Field(ge=0, le=2)]
+FieldType = Literal["text", "number", "integer", "boolean", "date", "list"]
+PairState = Literal["both_for", "both_against", "first_for", "second_for", "unstable", "no_data"]
+
+
+class _Spec(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+
+class Comparison(_Spec):
+    field: Name
+    """The numeric field that holds the earlier value."""
+    since: Text
+    """Words that follow the change, such as "in 90 days"."""
+
+
+class FieldSpec(_Spec):
+    type: FieldType = "text"
+    label: Text | None = None
+    """What models and people see. Defaults to the field's name."""
+    aliases: list[Text] = []
+    """Other column names that fill this field."""
+    required: bool = False
+    """A row without it is rejected."""
+    min: float | None = None
+    max: float | None = None
+    choices: list[Text] | None = None
+    """The only values that a text field may hold, in any letter case."""
+    unknown: list[float | str] = []
+    """Values that stand for "not known" in the source, such as 0."""
+    format: Literal["usd", "percent", "change", "plain", "age"] | None = None
+    """`percent` and `change` read a fraction: -0.92 is "down 92%". `age` reads a date."""
+    suffix: Text | None = None
+    """Words after the value, such as "from its high"."""
+    bands: dict[float, Text] = {}
+    """Words for a number's size, each from its lower bound up."""
+    words: tuple[Text, Text] = ("yes", "no")
+    """What a boolean reads as when it is true, and when it is false."""
+    compare: Comparison | None = None
+    """Show the change from an earlier value."""
+    context: bool = False
+    """Background only: a slice that holds nothing else has no data."""
+    long: bool = False
+    """A text that may exceed the model's context, and is then read in parts."""
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.type in ("number", "integer")
+
+    @property
+    def is_fraction(self) -> bool:
+        return self.format in ("percent", "change")
+
+
+class Question(_Spec):
+    ask: Text
+    answers: Answers
+    """Answers of this wording alone, and their scores."""
+
+
+class Persona(_Spec):
+    title: Text
+    bias: Literal["for", "against"]
+    """Whether it looks for the subject's merits or its faults."""
+    temperature: Temperature = 0.5
+    role: Name | None = None
+    """A name that `[roles]` in council.toml can map to a model, for several personas at once."""
+    fields: list[Name] = Field(min_length=1)
+    """Its slice: the only fields that it sees."""
+    questions: list[Text | Question] = Field(min_length=1)
+    """Wordings of its one question, for probability sampling. Write one a sample."""
+    answers: Answers | None = None
+    """One-word answers and their scores. Higher is always better for the subject. The default is
+    yes 100 and no 0 with the bias `for`, and the reverse with `against`."""
+    parts: Literal["worst", "best", "mean"] | None = None
+    """How a long text's parts make one score. The default is `worst` with the bias `against`,
+    and `mean` with `for`."""
+
+    @cached_property
+    def wordings(self) -> list[Question]:
+        yes = 100.0 if self.bias == "for" else 0.0
+        answers = self.answers or {"yes": yes, "no": 100 - yes}
+        return [
+            Question(ask=question, answers=answers) if isinstance(question, str) else question
+            for question in self.questions
+        ]
+
+
+class Pair(_Spec):
+    between: tuple[Name, Name]
+    both_for: Text
+    both_against: Text
+    first_for: Text
+    """What it means when the first is for the subject and the second against."""
+    second_for: Text
+    unstable: Text = "One side has no steady view, so give this pair little weight."
+    no_data: Text = "One side had no data, so this tension is unknown."
+
+    def meaning(self, state: PairState) -> str:
+        return str(getattr(self, state))
+
+
+class Verdict(_Spec):
+    meaning: Text
+    favourable: bool
+    action: Name | Annotated[dict[Annotated[float, Field(ge=0, le=1)], Name], Field(min_length=1)]
+    """One action, or actions by the least conviction that each needs, starting at 0."""
+
+    def action_at(self, conviction: float) -> str:
+        if isinstance(self.action, str):
+            return self.action
+        return self.action[max(least for least in self.action if least <= conviction)]
+
+
+class Judge(_Spec):
+    fields: list[Name] = []
+    """What the judge sees of the subject itself."""
+    runs: int = Field(3, ge=1, le=25)
+    agreement: Literal["unanimous", "majority"] = "unanimous"
+    temperature: Temperature = 0.2
+    """Used with classic sampling."""
+
+
+class PackSpec(_Spec):
+    name: Name
+    description: Text
+    subject: Text
+    """What one subject is called, such as "asset"."""
+    samples: int = Field(3, ge=1, le=100)
+    min_lenses: int = Field(1, ge=1)
+    """With fewer personas that have data, the result is `no_decision`."""
+    unstable_spread: Score = 50
+    """A persona whose spread is above this has no steady view."""
+    prompt_order: Literal["persona_first", "subject_first"] = "persona_first"
+    """Use `subject_first` when most personas read the same text, so that servers cache it."""
+    part_length: int = Field(12_000, ge=500)
+    """The most characters of a long text that a persona reads at once."""
+    fields: dict[Name, FieldSpec] = Field(min_length=1)
+    personas: dict[Name, Persona] = Field(min_length=1)
+    pairs: list[Pair] = []
+    """Opposed personas, in the order in which the judge should read them."""
+    verdicts: dict[Name, Verdict] = Field(min_length=2, max_length=15)
+    judge: Judge = Judge()
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        return {
+            name: field.label or name.replace("_", " ").capitalize()
+            for name, field in self.fields.items()
+        }
+
+
+class Pack(PackSpec):
+    """A checked pack with its prompts."""
+
+    instructions: dict[str, str]
+    """The prompt of each persona, and of `judge`."""
+    examples: Path
+    hash: str
+
+
+def column_key(header: str) -> str:
+    """What is left of a column's name without letter case, spacing and punctuation."""
+    return "".join(character for character in header.casefold() if character.isalnum())

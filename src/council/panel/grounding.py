@@ -1,0 +1,99 @@
+"""Checking a finding against the slice that its persona saw."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from council.panel.parts import Span, sentences
+from council.panel.results import Finding, Passage
+from council.subjects.wording import Fact
+
+_FIGURE = re.compile(
+    r"(?<![\w.])(?P<digits>\d{1,3}(,\d{3})+(\.\d+)?|\d+(\.\d+)?)\s?"
+    r"(?P<unit>%|percent\b|(thousand|million|billion|trillion|bn|k|m|b)\b)?",
+    re.IGNORECASE,
+)
+_SIZES = {"thousand": 1e3, "k": 1e3, "million": 1e6, "m": 1e6, "trillion": 1e12}
+_SIZES |= dict.fromkeys(("billion", "bn", "b"), 1e9)
+_SPELLED = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_UP = r"up|rose|risen|grew|grown|gain\w*|increas\w+|rise|growth"
+_DOWN = r"down|fell|fallen|drop\w*|lost|loss|declin\w+|decreas\w+|fall"
+_DIRECTION = re.compile(
+    rf"\b(?:(?P<up>{_UP})|{_DOWN})\s+(?:(?:by|of|about|nearly|over|almost)\s+)*$", re.IGNORECASE
+)
+_LONGEST_PASSAGE = 600
+
+
+class Figure(NamedTuple):
+    text: str
+    value: float
+    tolerance: float
+    """Half of its last written place: 1.2 million stands for 1.15 to 1.25 million."""
+    percent: bool
+    rising: bool | None
+
+    def restates(self, source: "Figure") -> bool:
+        opposed = {self.rising, source.rising} == {True, False}
+        close = abs(self.value - source.value) <= self.tolerance * (1 + 1e-9)
+        return close and self.percent == source.percent and not opposed
+
+
+def figures_in(text: str) -> Iterator[Figure]:
+    for match in _FIGURE.finditer(text):
+        digits, unit = match["digits"].replace(",", ""), (match["unit"] or "").lower()
+        size = _SIZES.get(unit, 1)
+        value = float(digits) * size
+        whole, _, decimals = digits.partition(".")
+        zeros = min(len(whole) - len(whole.rstrip("0")), 20)
+        place = 10.0 ** (-len(decimals) if decimals else zeros) * size
+        # "20,000" may be rounded, but not from 24,000.
+        tolerance = min(place / 2, value * 0.05) if zeros and not decimals else place / 2
+        direction = _DIRECTION.search(text[max(0, match.start() - 40) : match.start()])
+        rising = bool(direction["up"]) if direction else None
+        yield Figure(match[0].strip(), value, tolerance, unit in ("%", "percent"), rising)
+
+
+def ground(text: str, cited: str, facts: Sequence[Fact]) -> Finding:
+    """Supported if the cited field was in the slice and each figure restates one in it.
+
+    A figure may come from another field of the slice if the finding names that field too.
+    """
+    text = " ".join(text.split())
+    source = next((fact for fact in facts if fact.field == cited), None)
+    if source is None:
+        return Finding(text=text, fields=[cited], problem=f"it cites {cited}, which has no value")
+    if not any(map(str.isalnum, text)):
+        return Finding(text=text, fields=[cited], problem="it says nothing")
+    named = [source, *(fact for fact in facts if _stems(fact.label) & _stems(text))]
+    known = [(fact.field, figure) for fact in named for figure in _figures_of(fact)]
+    fields = {cited: None}
+    for figure in figures_in(text):
+        field = next((field for field, other in known if figure.restates(other)), None)
+        if field is None:
+            problem = f"the figure {figure.text} does not match the data"
+            return Finding(text=text, fields=list(fields), problem=problem)
+        fields[field] = None
+    return Finding(text=text, fields=list(fields))
+
+
+def locate(finding: str, document: str, part: Span) -> Passage:
+    """The part's sentence that shares the most words with the finding, or else the whole part."""
+    wanted = _stems(finding)
+    shared = {
+        span: len(wanted & _stems(document[slice(*span)])) for span in sentences(document, part)
+    }
+    best = max(shared, key=shared.__getitem__, default=part)
+    start, end = best if shared.get(best) else part
+    text = document[start:end].strip()
+    shown = text if len(text) <= _LONGEST_PASSAGE else text[:_LONGEST_PASSAGE] + "…"
+    return Passage(start=start, end=end, text=shown)
+
+
+def _figures_of(fact: Fact) -> Iterator[Figure]:
+    yield from figures_in(fact.line)
+    for word in set(re.findall(r"\w+", fact.line.lower())).intersection(_SPELLED):
+        yield Figure(word, _SPELLED.index(word), 0, False, None)
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:5] for word in re.findall(r"[^\W\d]{4,}", text.casefold())}

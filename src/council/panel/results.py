@@ -1,0 +1,69 @@
+"""What a persona concludes about a subject."""
+
+from collections.abc import Sequence
+from statistics import median
+from typing import Literal
+
+from pydantic import BaseModel
+
+from council.inference.asks import Call
+from council.settings import Sampling
+
+
+class Sample(BaseModel):
+    score: float
+    call: Call
+    question: str | None = None
+    """The wording, with probability sampling."""
+    part: int | None = None
+    """Of a long text, the part (from 1) that stands for this sample."""
+
+
+class Passage(BaseModel):
+    start: int
+    end: int
+    text: str
+
+
+class Finding(BaseModel):
+    text: str
+    fields: list[str]
+    problem: str | None = None
+    """Why the data does not support it. The judge is then not shown it."""
+    passage: Passage | None = None
+
+    @property
+    def supported(self) -> bool:
+        return self.problem is None
+
+
+class PersonaResult(BaseModel):
+    persona_id: str
+    title: str
+    status: Literal["scored", "no_data", "failed"]
+    saw: str = ""
+    """Its slice, as it was worded for the model."""
+    model: str | None = None
+    sampling: Sampling | None = None
+    parts: int = 1
+    samples: list[Sample] = []
+    median: float | None = None
+    spread: float | None = None
+    findings: list[Finding] = []
+    reused: bool = False
+    cause: str | None = None
+    retryable: bool = False
+
+
+def consensus(scores: Sequence[float]) -> tuple[float, float]:
+    """The median and the spread."""
+    return median(scores), max(scores) - min(scores)
+
+
+def stance(score: float) -> str:
+    """A score in words: small models read these far better than numbers."""
+    if score == 50:
+        return "undecided"
+    side = "for" if score > 50 else "against"
+    distance = abs(score - 50)
+    return f"strongly {side}" if distance >= 25 else side if distance >= 10 else f"slightly {side}"

@@ -1,0 +1,152 @@
+"""One scan's working state: its subjects, and which of them are done.
+
+It is what `--resume` reads, so resuming never depends on who holds the history.
+"""
+
+import shutil
+import threading
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from secrets import token_hex
+from sqlite3 import Connection
+from typing import Any, Self
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel
+
+from council.errors import ConfigError
+from council.files import open_sqlite, private_folder, storing
+from council.judging.results import Result
+from council.subjects.subject import Subject
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS state (only INTEGER PRIMARY KEY, state TEXT);
+CREATE TABLE IF NOT EXISTS subjects (position INTEGER PRIMARY KEY, subject TEXT);
+CREATE TABLE IF NOT EXISTS results (position INTEGER PRIMARY KEY, status TEXT, result TEXT);
+"""
+_KEPT_DAYS = 7
+_PAGE = 100
+
+
+class State(BaseModel):
+    started_at: datetime
+    fresh: bool = False
+    method: dict[str, Any] = {}
+    """What must stay the same when the scan is resumed."""
+    loaded: bool = False
+    checked: bool = False
+    journal_files: int = 0
+    spent: dict[str, int] = {}
+    samplings: list[str] = []
+
+
+class Ledger:
+    def __init__(self, folder: Path) -> None:
+        self.scan_id = folder.name.partition(".")[0]
+        self._file = folder / "ledger.sqlite"
+        self._claim = FileLock(private_folder(folder) / "lock", timeout=0, thread_local=False)
+        try:
+            self._claim.acquire()
+        except Timeout:
+            raise ConfigError(
+                f"Scan {self.scan_id} of this input is still running. Wait for it, or stop it first."
+            ) from None
+        self._turn = threading.RLock()
+        self._database = open_sqlite(self._file, _SCHEMA)
+        stored = self._rows("SELECT state FROM state")
+        self.state = (
+            State.model_validate_json(stored[0][0])
+            if stored
+            else State(started_at=datetime.now(UTC))
+        )
+
+    @classmethod
+    def start(cls, home: Path, key: str) -> Self:
+        scan_id = (
+            f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{time.time_ns() // 10**6 % 1000:03d}{token_hex(2)}"
+        )
+        return cls(private_folder(home) / "scans" / f"{scan_id}.{key}")
+
+    @classmethod
+    def latest(cls, home: Path, key: str) -> Self | None:
+        folders = sorted(file.parent for file in (home / "scans").glob(f"*.{key}/ledger.sqlite"))
+        return cls(folders[-1]) if folders else None
+
+    def close(self) -> None:
+        with self._turn:
+            self._database.close()
+        self._claim.release()
+
+    def forget_older_scans(self) -> None:
+        """Remove the ledgers that this one supersedes, and those too old to be resumed."""
+        own = self._file.parent
+        for folder in own.parent.iterdir():
+            with suppress(OSError):  # Another scan may be running in it, or removing it.
+                superseded = folder.suffix == own.suffix and folder.name < own.name
+                if superseded or folder.stat().st_mtime < time.time() - _KEPT_DAYS * 86_400:
+                    with FileLock(folder / "lock", timeout=0):
+                        shutil.rmtree(folder)
+
+    def save(self) -> None:
+        with self._transaction():
+            pass
+
+    def add_subjects(self, subjects: Iterable[Subject]) -> None:
+        with self._transaction() as database:
+            rows = ((at, subject.model_dump_json()) for at, subject in enumerate(subjects, 1))
+            database.executemany("INSERT OR REPLACE INTO subjects VALUES (?, ?)", rows)
+            self.state.loaded = True
+
+    def reject(self, causes: Mapping[int, str]) -> None:
+        with self._transaction() as database:
+            database.executemany(
+                "UPDATE subjects SET subject = json_set(subject, '$.rejection', ?2) WHERE position = ?1",
+                causes.items(),
+            )
+
+    def record(self, results: Mapping[int, Result]) -> None:
+        with self._transaction() as database:
+            database.executemany(
+                "INSERT OR REPLACE INTO results VALUES (?, ?, ?)",
+                ((at, result.status, result.model_dump_json()) for at, result in results.items()),
+            )
+
+    def subject(self, position: int) -> Subject:
+        stored = self._rows("SELECT subject FROM subjects WHERE position = ?", position)
+        return Subject.model_validate_json(stored[0][0])
+
+    def unfinished(self) -> list[int]:
+        """The positions of subjects with no result, or an incomplete one."""
+        rows = self._rows(
+            "SELECT position FROM subjects LEFT JOIN results USING (position) "
+            "WHERE coalesce(status, 'incomplete') = 'incomplete' ORDER BY position"
+        )
+        return [position for (position,) in rows]
+
+    def statuses(self) -> dict[int, str]:
+        return dict(self._rows("SELECT position, status FROM results"))
+
+    def results(self) -> Iterator[Result]:
+        """In the input's order."""
+        last = 0
+        query = "SELECT position, result FROM results WHERE position > ? ORDER BY position LIMIT ?"
+        while page := self._rows(query, last, _PAGE):
+            last = page[-1][0]
+            yield from (Result.model_validate_json(result) for _, result in page)
+
+    def _rows(self, query: str, *parameters: object) -> list[Any]:
+        with self._turn, storing(self._file):
+            return self._database.execute(query, parameters).fetchall()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[Connection]:
+        """It ends by saving the state, which so always matches the rows."""
+        with self._turn, storing(self._file), self._database as database:
+            database.execute("BEGIN")
+            yield database
+            database.execute(
+                "INSERT OR REPLACE INTO state VALUES (1, ?)", (self.state.model_dump_json(),)
+            )

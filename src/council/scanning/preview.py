@@ -1,0 +1,67 @@
+"""Trying a pack on its own examples, with no model."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from datetime import UTC, datetime
+
+from council.errors import InputError, PackError, suggest
+from council.inference.asks import Ask
+from council.judging.prompts import JudgePrompts, persona_orders
+from council.judging.tensions import tensions_of
+from council.packs.spec import Pack
+from council.panel.lens import Lens
+from council.panel.prompts import PersonaPrompts
+from council.panel.results import Finding, PersonaResult
+from council.subjects.source import ReadOptions, Source
+from council.subjects.subject import Subject
+
+_STAND_IN_SCORE = 80.0
+
+
+def checked_examples(pack: Pack) -> list[Subject]:
+    """The pack's examples, once they have passed its own data checks."""
+    try:
+        with ExitStack() as stack:
+            source = Source(None, pack, ReadOptions(), stack)
+            examples = list(source.subjects(datetime.now(UTC)))
+    except InputError as error:
+        raise PackError(f"{pack.examples}: {error}") from None
+    from council.subjects.checks import find_rejections  # It takes seconds to import.
+
+    mistakes = [
+        f"Unknown field {key!r}. {suggest(key, pack.fields)}" for key in source.columns_left
+    ]
+    mistakes += find_rejections(examples, pack).values()
+    if mistakes:
+        raise PackError("\n".join(f"{pack.examples}: {mistake}" for mistake in mistakes))
+    return examples
+
+
+def preview_prompts(
+    pack: Pack, examples: list[Subject], example_id: str | None, classic: bool
+) -> Iterator[tuple[str, Ask]]:
+    """Each prompt with a title. Where one holds a model's answers, stand-ins take their place."""
+    by_id = {example.id: example for example in examples}
+    if example_id and example_id not in by_id:
+        raise PackError(f"The pack has no example {example_id!r}. {suggest(example_id, by_id)}")
+    subject = by_id[example_id] if example_id else examples[0]
+    panel = {}
+    for name, persona in pack.personas.items():
+        lens = Lens(pack, name, subject)
+        result = panel[name] = PersonaResult(persona_id=name, title=persona.title, status="no_data")
+        if not lens.has_data:
+            continue
+        result.status, result.median, result.spread = "scored", _STAND_IN_SCORE, 0.0
+        result.findings = [Finding(text="(Its findings stand here.)", fields=[])]
+        prompts = PersonaPrompts(pack, name, lens.facts)
+        if classic:
+            yield name, prompts.scoring(explain=True)
+        else:
+            for index in range(pack.samples):
+                yield f"{name}, wording {index + 1}", prompts.wording(index)[1]
+            yield f"{name}, findings, for a stand-in score", prompts.findings(_STAND_IN_SCORE)
+    if scored := [name for name, result in panel.items() if result.status == "scored"]:
+        judge = JudgePrompts(pack, subject, panel, tensions_of(pack, panel), with_long_texts=True)
+        order = persona_orders(scored, pack.judge.runs, seed=0)[0]
+        ask = judge.stated_verdict(order, 0, explain=True) if classic else judge.verdict(order, 0)
+        yield "judge, run 1, for stand-in scores", ask

@@ -1,0 +1,91 @@
+"""Making a scan's results durable: the journal first, then the ledger, then DuckDB if it is free."""
+
+import threading
+import time
+from collections import Counter
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, get_args
+
+from council.history import journal
+from council.history.database import fold_pending
+from council.history.rows import scan_line, subject_line
+from council.judging.results import Result, Status
+from council.scanning.ledger import Ledger
+from council.scanning.sitting import Case
+
+_FOLD_EVERY_SECONDS = 10
+
+
+class Recorder:
+    def __init__(
+        self, home: Path, ledger: Ledger, spent: Counter[str], row: dict[str, Any]
+    ) -> None:
+        """`row` holds what the `scans` view says of this scan, apart from its counts."""
+        self.row = row | {
+            "scan_id": ledger.scan_id,
+            "started_at": ledger.state.started_at,
+            "council_version": version("council-verdicts"),
+        }
+        self._home = home
+        self._ledger = ledger
+        self._spent = spent
+        self._statuses = ledger.statuses()
+        self._turn = threading.Lock()
+        self._folded_at = time.monotonic()
+
+    @property
+    def counts(self) -> dict[str, int]:
+        found = Counter(self._statuses.values())
+        return {status: found[status] for status in get_args(Status)}
+
+    def record(self, cases: list[Case]) -> None:
+        results = {case.position: self._result(case) for case in cases}
+        lines = [
+            subject_line(results[case.position], case.subject, case.position, self.row["pack"])
+            for case in cases
+        ]
+        with self._turn:
+            self._write(lines, results)
+        if time.monotonic() - self._folded_at > _FOLD_EVERY_SECONDS:
+            self._folded_at = time.monotonic()
+            fold_pending(self._home)
+
+    def end(self, error: str | None) -> None:
+        self.row |= {"finished_at": None if error else datetime.now(UTC), "error": error}
+        with self._turn:
+            self._write([], {})
+        fold_pending(self._home)
+
+    def _write(self, lines: list[journal.Line], results: dict[int, Result]) -> None:
+        """A kill between the two writes repeats the batch, and its later lines replace these."""
+        state = self._ledger.state
+        state.journal_files += 1
+        state.spent = dict(self._spent)
+        used = {persona.sampling for result in results.values() for persona in result.personas}
+        state.samplings = sorted({*state.samplings, *filter(None, used)})
+        self._ledger.save()
+        before = self._statuses
+        self._statuses = before | {at: result.status for at, result in results.items()}
+        row = self.row | self.counts | state.spent | {"sampling": "+".join(state.samplings) or None}
+        try:
+            journal.append(
+                self._home, self._ledger.scan_id, state.journal_files, [scan_line(row), *lines]
+            )
+        except BaseException:
+            self._statuses = before
+            raise
+        self._ledger.record(results)
+
+    def _result(self, case: Case) -> Result:
+        assert case.judgement is not None
+        return Result(
+            **dict(case.judgement.outcome),
+            scan_id=self._ledger.scan_id,
+            subject_id=case.subject.id,
+            as_of=case.subject.as_of,
+            personas=list(case.panel.values()),
+            tensions=case.tensions,
+            judge_runs=list(case.judgement.runs),
+        )

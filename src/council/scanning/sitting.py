@@ -1,0 +1,124 @@
+"""The council in session: personas, the integrity gate and the judge, over a batch of cases."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Iterable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeVar
+
+from council.inference.client import Client, Conversation
+from council.inference.pool import ModelPool
+from council.judging.gates import integrity_gate
+from council.judging.judge import Judge, Judgement
+from council.judging.results import Outcome, Tension
+from council.judging.tensions import tensions_of
+from council.packs.spec import Pack
+from council.panel.lens import Lens
+from council.panel.results import PersonaResult
+from council.subjects.subject import Subject
+
+T = TypeVar("T")
+
+_PANEL_SHARE = 0.7
+"""About how much of a subject's time the personas take."""
+
+
+@dataclass
+class Case:
+    """One subject on its way through the council."""
+
+    position: int
+    subject: Subject
+    panel: dict[str, PersonaResult] = field(default_factory=dict)
+    tensions: list[Tension] = field(default_factory=list)
+    judgement: Judgement | None = None
+
+
+@dataclass
+class Council:
+    """Each step works on what is still missing, so calling it again is a retry."""
+
+    pack: Pack
+    models: dict[str, ModelPool]
+    client: Client
+    samples: int
+    explain: bool
+    advance: Callable[[float], None]
+    """Told of each share of a subject's work that is done."""
+
+    async def consult(self, persona_id: str, cases: list[Case]) -> list[str]:
+        """Have one persona read the cases. Returns the failures that a retry might mend."""
+        seat = list(self.pack.personas).index(persona_id)
+
+        async def read(case: Case) -> None:
+            # The order in which one prompt leaves the most in the server's cache for the next.
+            by_subject = self.pack.prompt_order == "subject_first"
+            turn = (case.position, seat) if by_subject else (seat, case.position)
+            converse = self._converse(persona_id, (cases[0].position, *turn))
+            lens = Lens(self.pack, persona_id, case.subject)
+            first = persona_id not in case.panel
+            case.panel[persona_id] = await lens.read(converse, self.samples, self.explain)
+            self.advance(first * _PANEL_SHARE / len(self.pack.personas))
+
+        def unread() -> list[Case]:
+            return [
+                case
+                for case in cases
+                if not case.subject.rejection
+                and (persona_id not in case.panel or case.panel[persona_id].retryable)
+            ]
+
+        await _all(map(read, unread()))
+        return [f"{case.subject.id}: {case.panel[persona_id].cause}" for case in unread()]
+
+    async def consult_all(self, cases: list[Case]) -> list[str]:
+        failures = await _all(self.consult(persona_id, cases) for persona_id in self.pack.personas)
+        return [failure for own in failures for failure in own]
+
+    def gate(self, cases: list[Case]) -> list[Case]:
+        """Settle the cases that the judge must not see, and return the others."""
+        for case in cases:
+            if case.subject.rejection:
+                outcome: Outcome | None = Outcome(status="rejected", reason=case.subject.rejection)
+                self.advance(_PANEL_SHARE)
+            else:
+                case.panel = {
+                    name: case.panel[name] for name in self.pack.personas if name in case.panel
+                }
+                outcome = integrity_gate(self.pack, case.panel, self.samples)
+            if outcome:
+                case.judgement = Judgement(outcome)
+                self.advance(1 - _PANEL_SHARE)
+            if outcome is None or outcome.status == "no_decision":
+                case.tensions = tensions_of(self.pack, case.panel)
+        return [case for case in cases if case.judgement is None]
+
+    async def judge(self, cases: list[Case]) -> list[str]:
+        """Judge the cases that passed the gate. Returns the failures that a retry might mend."""
+        judge = Judge(self.pack, self.client.seed, self.explain)
+
+        async def rule(case: Case) -> None:
+            converse = self._converse("judge", (cases[0].position, -1, case.position))
+            first = case.judgement is None
+            case.judgement = await judge.rule(converse, case.subject, case.panel, case.tensions)
+            self.advance(first * (1 - _PANEL_SHARE))
+
+        await _all(rule(case) for case in cases if not case.judgement or case.judgement.retryable)
+        return [
+            f"{case.subject.id}: {case.judgement.outcome.reason}"
+            for case in cases
+            if case.judgement and case.judgement.retryable
+        ]
+
+    def _converse(self, role: str, priority: tuple[int, ...]) -> Callable[[str], Conversation]:
+        return partial(Conversation, self.client, self.models[role], priority)
+
+
+async def _all(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+    """Run side by side. The first error cancels the rest and is raised as itself."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(piece) for piece in work]
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
+    return [task.result() for task in tasks]

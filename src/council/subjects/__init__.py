@@ -1,0 +1,1 @@
+"""Subjects: reading them from files, checking them, and wording them for a model."""

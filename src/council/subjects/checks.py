@@ -1,0 +1,116 @@
+"""The pack's data checks, run by Great Expectations before any model call."""
+
+import reprlib
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+import great_expectations as gx
+import great_expectations.expectations as expect
+import pandas as pd
+from great_expectations.data_context.types.base import ProgressBarsConfig
+
+from council.errors import CouncilError, listed
+from council.packs.spec import FieldSpec, Pack
+from council.subjects.subject import Subject
+
+# Great Expectations keeps one context for the whole process.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+class _Check(NamedTuple):
+    expectation: Any
+    cell: Callable[[Subject], object]
+    """What the expectation's column holds for a subject."""
+    cause: Callable[[object], str]
+    """Why a subject with that cell is rejected."""
+
+
+def find_rejections(subjects: Iterable[Subject], pack: Pack) -> dict[int, str]:
+    """The cause for each subject that fails a check, by its index."""
+    checks = {check.expectation.column: check for check in _checks(pack)}
+    places, rows = [], []
+    for subject in subjects:
+        places.append(subject.place)
+        rows.append([check.cell(subject) for check in checks.values()])
+    frame = pd.DataFrame(rows, columns=list(checks), dtype=object)
+    # Each expectation takes time, and a range says nothing about a column with no value in it.
+    needed = [
+        check.expectation
+        for column, check in checks.items()
+        if not column.endswith(("range", "choices")) or frame[column].notna().any()
+    ]
+    failures = _validate(frame, needed)
+    causes: dict[int, list[str]] = {}
+    for column, check in checks.items():
+        for row in failures.get(column, ()):
+            causes.setdefault(row, []).append(check.cause(frame.at[row, column]))
+    return {row: f"{places[row]}: {'; '.join(found)}." for row, found in causes.items()}
+
+
+def _checks(pack: Pack) -> Iterator[_Check]:
+    yield _Check(
+        expect.ExpectColumnValuesToBeNull(column="earlier row with this id"),
+        lambda subject: subject.repeats,
+        lambda place: f"its id is not unique: {place} has it too. Give each row its own",
+    )
+    yield _Check(
+        expect.ExpectColumnValuesToBeNull(column="cells of a wrong type"),
+        lambda subject: (
+            subject.unreadable.get("row") or "; ".join(subject.unreadable.values()) or None
+        ),
+        str,
+    )
+    for name, spec in pack.fields.items():
+        yield from _field_checks(name, spec)
+
+
+def _field_checks(name: str, spec: FieldSpec) -> Iterator[_Check]:
+    def value(subject: Subject) -> object:
+        return subject.fields.get(name)
+
+    if spec.required:
+        yield _Check(
+            expect.ExpectColumnValuesToNotBeNull(column=f"{name} present"),
+            lambda subject: (
+                (name in subject.fields or {name, "row"} & subject.unreadable.keys()) or None
+            ),
+            lambda _: f"{name} is required, and is empty",
+        )
+    if spec.min is not None or spec.max is not None:
+        bounds = {"at least": spec.min, "at most": spec.max}
+        allowed = " and ".join(f"{word} {at:g}" for word, at in bounds.items() if at is not None)
+        hint = " (write 12% as 0.12 or as 12%)" if spec.is_fraction else ""
+        yield _Check(
+            expect.ExpectColumnValuesToBeBetween(
+                column=f"{name} range", min_value=spec.min, max_value=spec.max
+            ),
+            value,
+            lambda number: f"{name} is {number}, and must be {allowed}{hint}",
+        )
+    if choices := spec.choices:
+        yield _Check(
+            expect.ExpectColumnValuesToBeInSet(column=f"{name} choices", value_set=choices),
+            value,
+            lambda text: f"{name} is {reprlib.repr(text)}, and must be one of: {listed(choices)}",
+        )
+
+
+def _validate(frame: pd.DataFrame, expectations: list[Any]) -> dict[str, list[int]]:
+    """The failing rows of each column."""
+    with _ONE_AT_A_TIME:
+        context = gx.get_context(mode="ephemeral")
+        context.variables.progress_bars = ProgressBarsConfig(globally=False)
+        asset = context.data_sources.add_pandas("input").add_dataframe_asset("subjects")
+        batch = asset.add_batch_definition_whole_dataframe("rows").get_batch({"dataframe": frame})
+        suite = gx.ExpectationSuite("pack", expectations=expectations)
+        report = batch.validate(suite, result_format="COMPLETE")
+    failures = {}
+    for outcome in report.results:
+        column = outcome.expectation_config.kwargs["column"]
+        if not outcome.success and "unexpected_index_list" not in outcome.result:
+            raise CouncilError(
+                f"The data check of {column} could not run: {outcome.exception_info}"
+            )
+        failures[column] = outcome.result.get("unexpected_index_list", [])
+    return failures
