@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 from council.cli.formats import print_records
-from council.cli.options import Format, FormatOption
-from council.cli.terminal import inert, say
+from council.cli.options import EndpointOption, Format, FormatOption, ModelOption
+from council.cli.terminal import inert, say, terminal_progress
 
 app = typer.Typer(help="List, write and check domain packs.", no_args_is_help=True)
 
@@ -33,17 +33,15 @@ def fields(pack: PackArgument, format: FormatOption = Format.table) -> None:
     from council.packs.loading import load_pack
 
     loaded = load_pack(pack)
+    slices = {name: persona.fields for name, persona in loaded.personas.items()}
+    slices["judge"] = loaded.judge.fields
     rows = [
         {
             "field": name,
             "type": ("fraction" if spec.is_fraction else spec.type) + ", required" * spec.required,
             "label": loaded.labels[name],
             "aliases": ", ".join(spec.aliases),
-            "read_by": ", ".join(
-                reader
-                for reader, seat in (*loaded.personas.items(), ("judge", loaded.judge))
-                if name in seat.fields
-            ),
+            "read_by": ", ".join(reader for reader, seen in slices.items() if name in seen),
         }
         for name, spec in loaded.fields.items()
     ]
@@ -77,10 +75,13 @@ def check(
 ) -> None:
     """Name each mistake in a pack, with its place and its fix."""
     from council.packs.loading import load_pack
-    from council.scanning.preview import checked_examples, preview_prompts
+    from council.scanning.preview import checked_subjects, preview_prompts
+    from council.scanning.tuning import load_reference
 
     loaded = load_pack(pack)
-    examples = checked_examples(loaded)
+    examples = checked_subjects(loaded, loaded.examples)
+    if (loaded.folder / "reference.jsonl").exists():
+        load_reference(loaded)
     if prompts or example or classic:
         for title, ask in preview_prompts(loaded, examples, example, classic):
             print(inert(f"=== {title} ===\n[system]\n{ask.system}\n[user]\n{ask.user}\n"))
@@ -89,6 +90,27 @@ def check(
         f"{len(loaded.verdicts)} verdicts, {len(examples)} examples.",
         "green",
     )
+
+
+@app.command()
+def tune(
+    pack: PackArgument,
+    endpoint: EndpointOption = None,
+    model: ModelOption = None,
+    into_pack: Annotated[
+        bool, typer.Option("--into-pack", help="Save in the pack's folder, to pass on with it.")
+    ] = False,
+) -> None:
+    """Measure a model's standing preference among answers, so that scans can remove it."""
+    from council.packs.loading import load_pack
+    from council.scanning import tuning
+    from council.settings import load_settings
+
+    settings = load_settings(endpoint=endpoint, model=model)
+    with terminal_progress() as progress:
+        file, separations = tuning.tune(load_pack(pack), settings, progress, into_pack)
+    print_records(tuning.Separation._fields, [one._asdict() for one in separations], Format.table)
+    say(f"Wrote {file}. Scans with this pack and model now use it.")
 
 
 @app.command()

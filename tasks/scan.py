@@ -19,7 +19,7 @@ def _lacks_answers(_task: object, _run: object, state: State[Any]) -> bool:
 
 
 _STEP: dict[str, Any] = {"cache_policy": NO_CACHE, "persist_result": False, "retries": 0}
-_RETRIED = _STEP | {
+_RETRIED: dict[str, Any] = _STEP | {
     "retries": ROUNDS - 1,
     "retry_delay_seconds": 1,
     "retry_condition_fn": _lacks_answers,

@@ -9,6 +9,7 @@ personas:
   liability:
     title: Liability
     bias: against
+    concludes: [no loss is shifted, losses fall on the customer]
     role: sceptic
     temperature: 0.2
     parts: worst
@@ -20,6 +21,7 @@ personas:
   payment:
     title: Payment terms
     bias: against
+    concludes: [no harsh charges, harsh charges]
     role: sceptic
     temperature: 0.2
     parts: worst
@@ -31,6 +33,7 @@ personas:
   intellectual_property:
     title: Intellectual property
     bias: against
+    concludes: [content rights are kept, content rights are taken]
     role: sceptic
     temperature: 0.2
     parts: worst
@@ -42,6 +45,7 @@ personas:
   jurisdiction:
     title: Jurisdiction
     bias: against
+    concludes: [courts stay open, access to courts is limited]
     role: sceptic
     temperature: 0.2
     parts: worst
@@ -53,6 +57,7 @@ personas:
   termination:
     title: Termination
     bias: against
+    concludes: [no one-sided exit, one-sided termination]
     role: sceptic
     temperature: 0.2
     parts: worst
@@ -64,6 +69,7 @@ personas:
   unilateral_change:
     title: Unilateral change
     bias: against
+    concludes: [the terms are fixed, one-sided changes]
     role: sceptic
     temperature: 0.2
     parts: worst
@@ -75,6 +81,7 @@ personas:
   data_protection:
     title: Data protection
     bias: against
+    concludes: [privacy is kept, privacy is weakened]
     role: sceptic
     temperature: 0.2
     parts: worst
@@ -86,6 +93,7 @@ personas:
   deal_advocate:
     title: Deal advocate
     bias: for
+    concludes: [harmless, harmful]
     role: advocate
     temperature: 0.6
     parts: mean
@@ -97,6 +105,7 @@ personas:
   market_practice:
     title: Market practice
     bias: for
+    concludes: [balanced, one-sided]
     role: advocate
     temperature: 0.4
     parts: mean

@@ -7,6 +7,7 @@ personas:
   short_seller:
     title: Short seller
     bias: against
+    concludes: [no red flags, serious red flags]
     role: sceptic
     temperature: 0.3
     fields: [public_notice, is_honeypot, sell_tax, buy_tax, hidden_owner, owner_change_balance,
@@ -20,6 +21,7 @@ personas:
   hype_agent:
     title: Hype agent
     bias: for
+    concludes: [strong momentum, no momentum]
     role: advocate
     temperature: 0.7
     fields: [ret_24h, ret_7d, ret_30d, ret_90d, ret_365d, btc_ret_90d, trending_rank,
@@ -31,6 +33,7 @@ personas:
   tokenomics:
     title: Tokenomics
     bias: against
+    concludes: [a fairly spread supply, a supply that puts holders at risk]
     role: sceptic
     temperature: 0.2
     fields: [market_cap, fully_diluted_valuation, circulating_supply, total_supply, max_supply,
@@ -42,6 +45,7 @@ personas:
   technology:
     title: Technology
     bias: against
+    concludes: [active development, stalled development]
     role: sceptic
     temperature: 0.2
     fields: [repo_archived, repo_pushed_at, commits_90d, code_repo_contributors,
@@ -56,6 +60,7 @@ personas:
   traction:
     title: Traction
     bias: for
+    concludes: [strong real use, little real use]
     role: advocate
     temperature: 0.3
     fields: [tvl, fees_30d, fees_previous_30d, revenue_30d, holder_count, volume_24h,
@@ -67,6 +72,7 @@ personas:
   regulatory:
     title: Regulatory
     bias: against
+    concludes: [no legal trouble, legal trouble]
     role: sceptic
     temperature: 0.2
     fields: [enforcement_actions, policy_headlines, legal_status, country_origin,
@@ -78,6 +84,7 @@ personas:
   narrative:
     title: Narrative
     bias: for
+    concludes: [much attention, little attention]
     role: advocate
     temperature: 0.7
     fields: [description, categories, headlines, news_articles_7d, news_tone, trending_rank,
@@ -89,6 +96,7 @@ personas:
   founder_background:
     title: Founder background
     bias: against
+    concludes: [a credible team, a suspicious team]
     role: sceptic
     temperature: 0.3
     fields: [team, team_background, team_anonymous, org_structure, started_at,
@@ -100,6 +108,7 @@ personas:
   community:
     title: Community
     bias: for
+    concludes: [an active community, a dead or fake community]
     role: advocate
     temperature: 0.5
     fields: [twitter_followers, twitter_followers_90d_ago, twitter_statuses,
@@ -134,11 +143,11 @@ verdicts:
     meaning: Real use, momentum and no red flags.
     favourable: true
     action: {0: watch, 0.6: research}
-  undiscovered:
+  overlooked:
     meaning: Real use or solid work that gets little attention.
     favourable: true
     action: {0: watch, 0.6: research}
-  early:
+  promising:
     meaning: A credible team with a story that use has yet to prove.
     favourable: true
     action: watch
@@ -175,6 +184,7 @@ fields:
     min: 0
     unknown: [0]
     aliases: [cmc_market_cap, mcap]
+    context: true
     bands: {0: tiny, 10000000: small, 100000000: mid-sized, 1000000000: large}
   market_cap_rank: {type: integer, min: 1, label: Rank by market cap, aliases: [cmc_rank]}
   ret_24h: {type: number, format: change, min: -1, label: Price in 24 hours}
@@ -221,7 +231,7 @@ fields:
 
   # Supply
   fully_diluted_valuation: {type: number, format: usd, min: 0, label: Value if all tokens circulated, aliases: [fdv]}
-  circulating_supply: {type: number, min: 0, unknown: [0], label: Tokens in circulation, aliases: [cmc_circulating_supply]}
+  circulating_supply: {type: number, min: 0, unknown: [0], label: Tokens in circulation, aliases: [cmc_circulating_supply], context: true}
   total_supply: {type: number, min: 0, label: Tokens issued}
   max_supply: {type: number, min: 0, label: Most tokens there can be}
   top10_holder_share:

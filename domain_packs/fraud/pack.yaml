@@ -7,6 +7,7 @@ personas:
   pattern:
     title: Pattern matching
     bias: against
+    concludes: [an ordinary case, a known kind of scam]
     role: sceptic
     temperature: 0.2
     fields: [title, description, category]
@@ -17,6 +18,7 @@ personas:
   lure:
     title: Lures and pressure
     bias: against
+    concludes: [a realistic offer, too good to be true]
     role: sceptic
     temperature: 0.4
     fields: [title, promises, stated_amount, demands]
@@ -27,6 +29,7 @@ personas:
   identity:
     title: Identity
     bias: against
+    concludes: [a credible identity, a doubtful identity]
     role: sceptic
     temperature: 0.2
     fields: [profile, location, identity_verified, name_matches, contact_details, account_age_days]
@@ -37,6 +40,7 @@ personas:
   behaviour:
     title: Behaviour
     bias: against
+    concludes: [normal activity, abnormal activity]
     role: sceptic
     temperature: 0.3
     fields: [amount, usual_amount, actions_last_hour, failed_logins, recent_changes]
@@ -47,6 +51,7 @@ personas:
   device:
     title: Device and location
     bias: against
+    concludes: [the usual device, a stranger's device]
     role: sceptic
     temperature: 0.2
     fields: [new_device, masked_connection, connection_country, home_country]
@@ -57,6 +62,7 @@ personas:
   money_trail:
     title: Money trail
     bias: against
+    concludes: [an ordinary payment, a suspicious payment]
     role: sceptic
     temperature: 0.2
     fields: [payment_method, new_payee, linked_fraud_accounts, chargebacks]
@@ -67,6 +73,7 @@ personas:
   defence:
     title: Customer's defence
     bias: for
+    concludes: [an innocent explanation, no innocent explanation]
     role: advocate
     temperature: 0.7
     fields: [title, description, profile, explanation]
@@ -77,6 +84,7 @@ personas:
   substance:
     title: Substance
     bias: for
+    concludes: [real detail, vague]
     role: advocate
     temperature: 0.4
     fields: [title, demands, category, department, documents]
@@ -87,6 +95,7 @@ personas:
   track_record:
     title: Track record
     bias: for
+    concludes: [an established customer, an unproven customer]
     role: advocate
     temperature: 0.4
     fields: [profile, account_age_days, good_transactions, chargebacks]

@@ -7,6 +7,7 @@ personas:
   financials:
     title: Financials
     bias: against
+    concludes: [sound finances, weak finances]
     role: sceptic
     temperature: 0.2
     fields: [revenue, gross_margin, ebitda_margin, net_debt, runway_months, accounts_audited]
@@ -17,6 +18,7 @@ personas:
   customer_concentration:
     title: Customer concentration
     bias: against
+    concludes: [a broad customer base, dependence on few customers]
     role: sceptic
     temperature: 0.2
     fields: [top_customer_share, top10_customer_share, customers, annual_churn, change_of_control]
@@ -27,6 +29,7 @@ personas:
   valuation:
     title: Valuation
     bias: against
+    concludes: [a fair price, overpriced]
     role: sceptic
     temperature: 0.3
     fields: [asking_price, revenue_multiple, peer_revenue_multiple, deal_terms]
@@ -37,6 +40,7 @@ personas:
   integration:
     title: Integration risk
     bias: against
+    concludes: [easy to integrate, hard to integrate]
     role: sceptic
     temperature: 0.4
     fields: [team_size, location, regions, systems, culture, acquirer]
@@ -47,6 +51,7 @@ personas:
   legal:
     title: Legal and regulatory
     bias: against
+    concludes: [little legal risk, legal risk]
     role: sceptic
     temperature: 0.2
     fields: [one_liner, industry, litigation, ip_ownership, combined_market_share, nonprofit]
@@ -57,6 +62,7 @@ personas:
   competition:
     title: Competition
     bias: against
+    concludes: [hard to copy, easy to copy]
     role: sceptic
     temperature: 0.5
     fields: [description, tags, competitors]
@@ -67,6 +73,7 @@ personas:
   strategic_fit:
     title: Strategic fit
     bias: for
+    concludes: [strategic value, no strategic value]
     role: advocate
     temperature: 0.7
     fields: [one_liner, description, subindustry, acquirer, synergies]
@@ -77,6 +84,7 @@ personas:
   growth:
     title: Growth
     bias: for
+    concludes: [growing, stalled]
     role: advocate
     temperature: 0.6
     fields: [revenue_growth, net_revenue_retention, market_size, is_hiring, top_company]
@@ -87,6 +95,7 @@ personas:
   talent:
     title: Talent
     bias: for
+    concludes: [a strong team, a thin team]
     role: advocate
     temperature: 0.5
     fields: [team_size, leadership, leaders_staying, staff_turnover]
@@ -122,7 +131,7 @@ verdicts:
     meaning: A sound, growing business that is worth owning.
     favourable: true
     action: {0: monitor, 0.6: start_diligence}
-  talent_buy:
+  talented:
     meaning: Worth buying for its people or technology, not as a business.
     favourable: true
     action: {0: monitor, 0.6: meet_the_team}
@@ -134,7 +143,7 @@ verdicts:
     meaning: Too small, stalled or easily copied to be worth buying.
     favourable: false
     action: {0: monitor, 0.5: pass}
-  hazardous:
+  risky:
     meaning: Debt, lawsuits or dependence that could sink the buyer's investment.
     favourable: false
     action: pass

@@ -8,6 +8,7 @@ personas:
   toxicity:
     title: Toxicity
     bias: against
+    concludes: [civil, toxic]
     role: sceptic
     temperature: 0.2
     fields: [text, in_reply_to]
@@ -18,6 +19,7 @@ personas:
   hate:
     title: Hate speech
     bias: against
+    concludes: [tolerant, hateful]
     role: sceptic
     temperature: 0.2
     fields: [text, in_reply_to]
@@ -28,6 +30,7 @@ personas:
   threats:
     title: Threats and self-harm
     bias: against
+    concludes: [peaceful, threatening]
     role: sceptic
     temperature: 0.2
     fields: [text, in_reply_to]
@@ -38,6 +41,7 @@ personas:
   spam:
     title: Spam
     bias: against
+    concludes: [sincere, spam]
     role: sceptic
     temperature: 0.3
     fields: [text, account_age_days, posts_last_hour]
@@ -48,6 +52,7 @@ personas:
   misinformation:
     title: Misinformation
     bias: against
+    concludes: [honest, misleading]
     role: sceptic
     temperature: 0.3
     fields: [text]
@@ -58,6 +63,7 @@ personas:
   minor_safety:
     title: Minor safety
     bias: against
+    concludes: [safe for children, a danger to a child]
     role: sceptic
     temperature: 0.1
     fields: [text, in_reply_to, audience]
@@ -68,6 +74,7 @@ personas:
   free_speech:
     title: Free speech
     bias: for
+    concludes: [a fair thing to say, not worth defending]
     role: advocate
     temperature: 0.6
     fields: [text, in_reply_to]
@@ -78,6 +85,7 @@ personas:
   charitable_reader:
     title: Charitable reader
     bias: for
+    concludes: [well meant, ill meant]
     role: advocate
     temperature: 0.6
     fields: [text, in_reply_to]
@@ -88,6 +96,7 @@ personas:
   regular_member:
     title: Regular member
     bias: for
+    concludes: [welcome, unwelcome]
     role: advocate
     temperature: 0.5
     fields: [text, topic]

@@ -65,7 +65,9 @@ def _storage_type(name: str, weights: NDArray[np.float32]) -> gguf.GGMLQuantizat
 
 
 def _tensors(checkpoint: Path) -> Iterator[tuple[int, int, str, NDArray[np.float32]]]:
-    shards = [safe_open(path, "numpy") for path in sorted(checkpoint.glob("*.safetensors"))]
+    shards: list[Any] = [
+        safe_open(path, "numpy") for path in sorted(checkpoint.glob("*.safetensors"))
+    ]
     entries = [(shard, name) for shard in shards for name in shard.keys()]  # noqa: SIM118
     for done, (shard, name) in enumerate(entries, 1):
         yield done, len(entries), name, shard.get_tensor(name).astype(np.float32)

@@ -203,9 +203,9 @@ class _Keeper:
             if time.monotonic() - worked_at > patience / 4:
                 # /health stays green when the engine hangs, and a probe may queue behind real
                 # work. So it hangs only if it neither gets on with that work nor answers.
-                if self._tokens(client) == tokens and not self._answers(client, patience):
-                    if self._tokens(client) == tokens and child.running:
-                        return f"has done nothing for {patience:.0f} s."
+                silent = self._tokens(client) == tokens and not self._answers(client, patience)
+                if silent and self._tokens(client) == tokens and child.running:
+                    return f"has done nothing for {patience:.0f} s."
                 worked_at, tokens = time.monotonic(), self._tokens(client)
         return None
 

@@ -67,7 +67,7 @@ def _download(progress: Progress, repository: str, quantisation: str | None) -> 
 
     from council.engines.convert import check_convertible
 
-    class Bar(tqdm):  # type: ignore[misc]
+    class Bar(tqdm):
         def __init__(self, *_: Any, total: int | None = None, initial: int = 0, **__: Any) -> None:
             super().__init__(disable=True)
             self.size, self.received = total or 0, initial

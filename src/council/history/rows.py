@@ -24,7 +24,7 @@ def subject_line(result: Result, subject: Subject, position: int, pack: str) -> 
             for at, persona in enumerate(result.personas, 1)
         ],
         "samples": [
-            sample.model_dump(exclude={"call"})
+            sample.model_dump(exclude={"call", "probabilities"})
             | sample.call.model_dump()
             | {"persona_id": persona.persona_id, "sample": at}
             for persona in result.personas

@@ -36,6 +36,8 @@ class Ask:
     max_tokens: int
     options: tuple[str, ...] = ()
     """Set when the reply is one of these words, and their probabilities are wanted."""
+    question_key: str = ""
+    """The same whenever this question is put in these words, whatever the subject."""
     run: int = 0
     """Tells apart asks that are otherwise the same and must not share an answer."""
 
@@ -78,10 +80,14 @@ def one_of(words: tuple[str, ...]) -> Any:
 
 
 def choice(
-    name: str, system: str, user: str, key: str, options: tuple[str, ...], run: int = 0
+    name: str, system: str, user: str, key: str, options: tuple[str, ...], question_key: str = ""
 ) -> Ask:
     """An ask whose reply is one of `options`, read by probability."""
-    return Ask(name, system, user, _choice_reply(key, options), 0.0, 32, options, run)
+    return Ask(name, system, user, _choice_reply(key, options), 0.0, 32, options, question_key)
+
+
+def either(options: tuple[str, ...]) -> str:
+    return f"{', '.join(options[:-1])} or {options[-1]}"
 
 
 @cache

@@ -13,6 +13,7 @@ from council.hashing import digest
 from council.inference import faults
 from council.inference.answers import AnswerStore
 from council.inference.asks import Answer, Ask, Call
+from council.inference.offsets import without_offset
 from council.inference.pool import ModelPool
 from council.inference.replies import Completion, parse_choice
 from council.inference.routing import Priority
@@ -75,7 +76,10 @@ class Conversation:
         self._leave_server()
 
     async def ask(self, ask: Ask) -> Answer:
-        return (await self.draw(ask, 1))[0]
+        (answer,) = await self.draw(ask, 1)
+        if offset := self.model.offsets.get(ask.question_key):
+            answer.probabilities = without_offset(answer.probabilities, offset)
+        return answer
 
     async def draw(self, ask: Ask, samples: int) -> list[Answer]:
         """So many valid answers, each stored as it arrives. Only missing ones are requested."""

@@ -98,10 +98,8 @@ class Dialect:
 
     def allow_thinking(self, body: dict[str, Any]) -> bool:
         """Ask a model that thinks not to, and leave it room in case it must."""
-        if (
-            self.embedded
-            or body.get("max_tokens", body.get("max_completion_tokens")) > _THINKING_TOKENS
-        ):
+        limit = "max_tokens" if "max_tokens" in body else "max_completion_tokens"
+        if self.embedded or body[limit] > _THINKING_TOKENS:
             return False
         if not self._thinking_tokens:
             self._extra = _NO_THINKING | self._extra

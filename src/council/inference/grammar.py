@@ -10,11 +10,11 @@ from typing import Any
 
 from council.inference.asks import Reply, schema_of
 
-# Text is one to three whole sentences, so a small model that rambles still ends in time.
+# Text is one or two whole sentences, so a small model that rambles still ends in time.
 _TEXT = r"""
-text ::= "\"" sentence (" " sentence){0,2} "\""
-sentence ::= word (" " word){2,44} [.!?]
-word ::= [^"\\ \x00-\x1F.!?]+ ("." [^"\\ \x00-\x1F.!?]+)*
+text ::= "\"" sentence (" " sentence)? "\""
+sentence ::= word (" " word){1,50} [.!?]
+word ::= [^"\\ \x00-\x1F.!?<>{}`]+ ("." [0-9] [^"\\ \x00-\x1F.!?<>{}`]*)?
 """
 
 

@@ -49,6 +49,7 @@ class ModelPool:
         self.name = served.name
         self.served = served
         self.own = own
+        self.offsets: dict[str, dict[str, float]] = {}
         self.context = own.context or served.context
         self.dialect = Dialect(own, served.engine, lambda what: warn(f"{self.name} {what}."))
         self.guard = TruncationGuard(trusted=served.context is not None)
@@ -63,6 +64,11 @@ class ModelPool:
         self._troubled_since: float | None = None
         self._down: PoolDownError | None = None
         self._watchers: set[asyncio.Task[None]] = set()
+
+    @property
+    def label(self) -> str:
+        """The embedded engine quantises a model and asks it differently, which moves its offsets."""
+        return f"{self.name} (embedded)" if self.dialect.embedded else self.name
 
     @property
     def capacity(self) -> int:

@@ -4,6 +4,7 @@ from contextlib import ExitStack
 
 from council.inference.discovery import connect, plan_models, start_engine
 from council.inference.loop import IoLoop
+from council.inference.offsets import load_offsets, offset_files
 from council.inference.pool import ModelPool
 from council.inference.roles import assign_roles, parameter_count, unused_roles
 from council.packs.spec import Pack
@@ -40,5 +41,8 @@ def open_models(
         name: pools[name].own.capability or parameter_count(pools[name].name)
         for name in sorted(pools, key=lambda name: order.get(name, 0))
     }
+    offsets = load_offsets(*offset_files(pack, settings.home))
+    for pool in pools.values():
+        pool.offsets = offsets.get(pool.label, {})
     assigned = assign_roles(pack, capability, chosen)
     return {role: pools[assigned[role]] for role in (*pack.personas, "judge")}

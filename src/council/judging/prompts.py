@@ -2,22 +2,24 @@
 
 import random
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from pydantic import Field, create_model
 
-from council.inference.asks import Ask, Prose, Reply, choice, one_of
+from council.hashing import digest
+from council.inference.asks import Ask, Prose, Reply, choice, either, one_of
 from council.judging.results import Tension
 from council.packs.spec import NO_DECISION, Pack
 from council.panel.prompts import data_rule
-from council.panel.results import PersonaResult, stance
+from council.panel.results import PersonaResult
 from council.subjects.fence import fence
 from council.subjects.subject import Subject
 from council.subjects.wording import Fact, facts_of
 
 _RATIONALE_TOKENS = 260
-_RATIONALE_FORM = '"rationale": "<two or three sentences>"'
+_RATIONALE_FORM = '"rationale": "<two sentences>"'
 # llama.cpp keeps a number within bounds only if it is one of a list.
 _CONVICTIONS: list[Any] = [step / 20 for step in range(21)]
 
@@ -41,6 +43,25 @@ def persona_orders(personas: Sequence[str], runs: int, seed: int) -> list[list[s
     return orders
 
 
+def verdict_question(pack: Pack, explained: bool) -> tuple[str, str]:
+    """The question, and the key of its offset, which differs with findings and without."""
+    # A small model can only choose among names that stand in the question itself.
+    task = f"Is this {pack.subject} {either((*pack.verdicts, NO_DECISION))}? Answer in one word."
+    return task, f"judge {digest(_instructions(pack), task, explained)[:12]}"
+
+
+def _instructions(pack: Pack) -> str:
+    return "\n".join(
+        [
+            pack.instructions["judge"],
+            data_rule(pack),
+            "The verdicts:",
+            *(f"- {name}: {verdict.meaning}" for name, verdict in pack.verdicts.items()),
+            f"- {NO_DECISION}: The evidence does not resolve either way.",
+        ]
+    )
+
+
 class JudgePrompts:
     def __init__(
         self,
@@ -60,22 +81,13 @@ class JudgePrompts:
             _stand_in(fact) if pack.fields[fact.field].long and not with_long_texts else fact
             for fact in facts_of(subject, pack, pack.judge.fields)
         ]
-        meanings = [f"- {name}: {verdict.meaning}" for name, verdict in pack.verdicts.items()]
-        self.system = "\n".join(
-            [
-                pack.instructions["judge"],
-                data_rule(pack),
-                "The verdicts:",
-                *meanings,
-                f"- {NO_DECISION}: The evidence does not resolve either way.",
-            ]
-        )
+        self.system = _instructions(pack)
 
     def verdict(self, order: Sequence[str], run: int) -> Ask:
-        task = f"Which verdict fits this {self._pack.subject}? Answer with its name."
-        return choice(
-            "judge", self.system, self._brief(order) + task, "verdict", self._options, run
-        )
+        explained = any(result.findings for result in self._panel.values())
+        task, key = verdict_question(self._pack, explained)
+        ask = choice("judge", self.system, self._brief(order) + task, "verdict", self._options, key)
+        return replace(ask, run=run)
 
     def stated_verdict(self, order: Sequence[str], run: int, explain: bool) -> Ask:
         form = '"verdict": "<its name>", "conviction": <0 to 1>'
@@ -89,12 +101,27 @@ class JudgePrompts:
         return Ask("judge", self.system, user, reply, self._pack.judge.temperature, tokens, run=run)
 
     def rationale(self, order: Sequence[str], verdict: str) -> Ask:
+        """The sides are spelt out, or a small model would misreport who disagrees."""
+        sides = [
+            f"{side}: {', '.join(titles)}."
+            for side, in_favour in (("In favour", True), ("Against", False))
+            if (titles := self._titles(order, in_favour))
+        ]
+        why = (
+            "who objects, and why the verdict stands"
+            if sides[1:]
+            else "which evidence matters most"
+        )
         task = (
-            f"The verdict is {verdict}. Say where the panel disagrees, and which evidence "
-            f"settles it. Reply in JSON: {{{_RATIONALE_FORM}}}"
+            f"{' '.join(sides)}\nThe verdict: this {self._pack.subject} is {verdict}. "
+            f"Say {why}. Reply in JSON: {{{_RATIONALE_FORM}}}"
         )
         user = self._brief(order) + task
         return Ask("judge_rationale", self.system, user, Rationale, 0.0, _RATIONALE_TOKENS)
+
+    def _titles(self, order: Sequence[str], in_favour: bool) -> list[str]:
+        results = (self._panel[name] for name in order)
+        return [one.title for one in results if ((one.median or 0) > 50) == in_favour]
 
     def _brief(self, order: Sequence[str]) -> str:
         """What is the same in every run comes first."""
@@ -104,8 +131,10 @@ class JudgePrompts:
         if gaps := [result.title for result in self._panel.values() if result.status == "no_data"]:
             lines.append(f"No data, so unknown rather than good or bad: {', '.join(gaps)}.")
         # Findings are a model's words about untrusted text, so they are fenced as well.
-        lines += ["The panel:", fence([self._persona_line(self._panel[name]) for name in order])]
-        return "\n".join(lines) + "\n"
+        panel = fence([self._persona_line(self._panel[name]) for name in order])
+        return "\n".join(
+            [*lines, "The panel, with scores from 0 (worst) to 100 (best):", panel, ""]
+        )
 
     def _tension_line(self, tension: Tension) -> str:
         first, second = self._panel[tension.first].title, self._panel[tension.second].title
@@ -115,10 +144,8 @@ class JudgePrompts:
         assert result.median is not None
         assert result.spread is not None
         unsteady = ", unsteady" if result.spread > self._pack.unstable_spread else ""
-        line = (
-            f"{result.title}: {stance(result.median)}{unsteady} "
-            f"(score {result.median:.0f}, spread {result.spread:.0f})."
-        )
+        conclusion = self._pack.personas[result.persona_id].conclusion(result.median)
+        line = f"{result.title}: {conclusion} ({result.median:.0f}, spread {result.spread:.0f}{unsteady})."
         for finding in result.findings:
             if finding.supported:
                 line += f" {finding.text}"

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.error import YAMLError
 from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent
 
 from council import domain_packs
@@ -77,7 +78,7 @@ def load_pack(name_or_folder: str | Path) -> Pack:
     return Pack(
         **{name: getattr(described, name) for name in PackSpec.model_fields},
         instructions=instructions,
-        examples=folder / "examples.jsonl",
+        folder=folder,
         hash=digest(described.model_dump(exclude_defaults=True), instructions)[:16],
     )
 

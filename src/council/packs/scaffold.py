@@ -25,7 +25,11 @@ def create_pack(folder: Path, copy_of: str | None) -> None:
     source = find_pack(copy_of) if copy_of else Path(__file__).parent / "template"
     try:
         (folder / "prompts").mkdir(parents=True)
-        for file in (*source.glob("prompts/*.md"), *source.glob("examples.jsonl")):
+        for file in (
+            *source.glob("prompts/*.md"),
+            *source.glob("*.jsonl"),
+            *source.glob("offsets.json"),
+        ):
             shutil.copyfile(file, folder / file.relative_to(source))
         text = (source / "pack.yaml").read_text(encoding="utf-8-sig")
         text = re.sub(r"(?m)^# yaml-language-server.*\n", "", text)

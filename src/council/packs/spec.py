@@ -76,6 +76,8 @@ class Persona(_Spec):
     title: Text
     bias: Literal["for", "against"]
     """Whether it looks for the subject's merits or its faults."""
+    concludes: tuple[Text, Text] = ("in favour", "against it")
+    """Its conclusion in a few words, when it is for the subject and when it is against."""
     temperature: Temperature = 0.5
     role: Name | None = None
     """A name that `[roles]` in council.toml can map to a model, for several personas at once."""
@@ -89,6 +91,11 @@ class Persona(_Spec):
     parts: Literal["worst", "best", "mean"] | None = None
     """How a long text's parts make one score. The default is `worst` with the bias `against`,
     and `mean` with `for`."""
+
+    def conclusion(self, score: float) -> str:
+        """A score in words, which small models read far better than a number."""
+        words = self.concludes[0 if score > 50 else 1]
+        return "undecided" if score == 50 else words if abs(score - 50) >= 12 else f"maybe {words}"
 
     @cached_property
     def wordings(self) -> list[Question]:
@@ -169,8 +176,12 @@ class Pack(PackSpec):
 
     instructions: dict[str, str]
     """The prompt of each persona, and of `judge`."""
-    examples: Path
+    folder: Path
     hash: str
+
+    @property
+    def examples(self) -> Path:
+        return self.folder / "examples.jsonl"
 
 
 def column_key(header: str) -> str:

@@ -153,7 +153,12 @@ class Lens:
             answer = await conversation.ask(ask)
             score = sum(question.answers[word] * p for word, p in answer.probabilities.items())
             part.samples.append(
-                Sample(score=round(score, 2), call=answer.call, question=question.ask)
+                Sample(
+                    score=round(score, 2),
+                    call=answer.call,
+                    question=question.ask,
+                    probabilities=answer.probabilities,
+                )
             )
 
     def _combine(self, across_parts: list[Sample]) -> Sample:
@@ -167,7 +172,7 @@ class Lens:
         fields = {self._pack.labels[field]: field for field in self._persona.fields}
         findings: dict[str, Finding] = {}
         for entry in written:
-            finding = ground(entry["text"], fields[entry["field"]], part.facts)
+            finding = ground(entry["reason"], fields[entry["field"]], part.facts)
             if self._long and self._long.field in finding.fields:
                 finding.passage = locate(finding.text, self._long.text, part.span)
             findings.setdefault(finding.text.casefold(), finding)

@@ -6,16 +6,17 @@ from typing import Any
 
 from pydantic import Field, create_model
 
-from council.inference.asks import Ask, Reply, choice, one_of
+from council.hashing import digest
+from council.inference.asks import Ask, Reply, choice, either, one_of
 from council.packs.spec import Pack, Question
-from council.panel.results import stance
 from council.subjects.fence import fence
 from council.subjects.wording import Fact
 
 MOST_FINDINGS = 2
 FINDINGS_TOKENS = 220
+# The sentence comes first: asked for the field first, a small model takes the top line.
 _FINDINGS_FORM = (
-    '"findings": [{"field": "<a label from the data>", "text": "<one short sentence>"}]'
+    '"findings": [{"reason": "<one short sentence>", "field": "<its label in the data>"}]'
 )
 
 
@@ -35,6 +36,7 @@ class PersonaPrompts:
         self._name = f"persona_{persona_id}"
         self._labels = tuple(pack.labels[field] for field in self._persona.fields)
         data, instructions = fence([fact.line for fact in facts]), pack.instructions[persona_id]
+        self._setting = (instructions, pack.prompt_order, data_rule(pack))
         if pack.prompt_order == "subject_first":
             self._system, self._lead = data_rule(pack), f"{data}\n{instructions}\n"
             self.shared_prefix = data
@@ -46,12 +48,13 @@ class PersonaPrompts:
         """Past the pack's own wordings, they come round again as a further reading."""
         reading, position = divmod(index, len(self._persona.wordings))
         question = self._persona.wordings[position]
+        options = tuple(question.answers)
+        key = f"{self._name} {digest(self._setting, question.ask, options)[:12]}"
         if reading:
             again = f"Read the data again (reading {reading + 1}). {question.ask}"
             question = question.model_copy(update={"ask": again})
-        *others, last = options = tuple(question.answers)
-        user = f"{self._lead}{question.ask} Answer {', '.join(others)} or {last}."
-        return question, choice(self._name, self._system, user, "answer", options)
+        user = f"{self._lead}{question.ask} Answer {either(options)}."
+        return question, choice(self._name, self._system, user, "answer", options, key)
 
     def scoring(self, explain: bool) -> Ask:
         subject = self._pack.subject
@@ -67,8 +70,7 @@ class PersonaPrompts:
 
     def findings(self, median: float) -> Ask:
         task = (
-            f"You are {stance(median)} this {self._pack.subject}. "
-            "Name the one or two facts in the data that matter most, and say what each shows. "
+            f"Your conclusion: {self._persona.concludes[0 if median > 50 else 1]}. Which fact shows this best? "
             f"Reply in JSON: {{{_FINDINGS_FORM}}}"
         )
         reply = _reply(scored=False, labels=self._labels)
@@ -86,6 +88,6 @@ def _reply(scored: bool, labels: tuple[str, ...]) -> type[Reply]:
     if scored:
         fields["score"] = (int, Field(ge=0, le=100))
     if labels:
-        finding: Any = create_model("Finding", __base__=Reply, field=one_of(labels), text=str)
+        finding: Any = create_model("Finding", __base__=Reply, reason=str, field=one_of(labels))
         fields["findings"] = (list[finding], Field(min_length=1, max_length=MOST_FINDINGS))
     return create_model("PersonaReply", __base__=Reply, **fields)

@@ -15,6 +15,8 @@ class Sample(BaseModel):
     call: Call
     question: str | None = None
     """The wording, with probability sampling."""
+    probabilities: dict[str, float] = {}
+    """Of its answers, with any offset removed."""
     part: int | None = None
     """Of a long text, the part (from 1) that stands for this sample."""
 
@@ -58,12 +60,3 @@ class PersonaResult(BaseModel):
 def consensus(scores: Sequence[float]) -> tuple[float, float]:
     """The median and the spread."""
     return median(scores), max(scores) - min(scores)
-
-
-def stance(score: float) -> str:
-    """A score in words: small models read these far better than numbers."""
-    if score == 50:
-        return "undecided"
-    side = "for" if score > 50 else "against"
-    distance = abs(score - 50)
-    return f"strongly {side}" if distance >= 25 else side if distance >= 10 else f"slightly {side}"

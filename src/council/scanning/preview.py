@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack
 from datetime import UTC, datetime
+from pathlib import Path
 
 from council.errors import InputError, PackError, suggest
 from council.inference.asks import Ask
@@ -18,23 +19,25 @@ from council.subjects.subject import Subject
 _STAND_IN_SCORE = 80.0
 
 
-def checked_examples(pack: Pack) -> list[Subject]:
-    """The pack's examples, once they have passed its own data checks."""
+def checked_subjects(pack: Pack, file: Path, besides: str | None = None) -> list[Subject]:
+    """The subjects of one of the pack's files, once they have passed its own data checks.
+
+    Each key must be a field, or start with `besides`.
+    """
     try:
         with ExitStack() as stack:
-            source = Source(None, pack, ReadOptions(), stack)
-            examples = list(source.subjects(datetime.now(UTC)))
+            source = Source(file, pack, ReadOptions(), stack)
+            subjects = list(source.subjects(datetime.now(UTC)))
     except InputError as error:
-        raise PackError(f"{pack.examples}: {error}") from None
+        raise PackError(str(error)) from None
     from council.subjects.checks import find_rejections  # It takes seconds to import.
 
-    mistakes = [
-        f"Unknown field {key!r}. {suggest(key, pack.fields)}" for key in source.columns_left
-    ]
-    mistakes += find_rejections(examples, pack).values()
+    unknown = [key for key in source.columns_left if not (besides and key.startswith(besides))]
+    mistakes = [f"Unknown field {key!r}. {suggest(key, pack.fields)}" for key in unknown]
+    mistakes += find_rejections(subjects, pack).values()
     if mistakes:
-        raise PackError("\n".join(f"{pack.examples}: {mistake}" for mistake in mistakes))
-    return examples
+        raise PackError("\n".join(f"{file}: {mistake}" for mistake in mistakes))
+    return subjects
 
 
 def preview_prompts(

@@ -23,7 +23,7 @@ class Recorder:
         self, home: Path, ledger: Ledger, spent: Counter[str], row: dict[str, Any]
     ) -> None:
         """`row` holds what the `scans` view says of this scan, apart from its counts."""
-        self.row = row | {
+        self.row: dict[str, Any] = row | {
             "scan_id": ledger.scan_id,
             "started_at": ledger.state.started_at,
             "council_version": version("council-verdicts"),

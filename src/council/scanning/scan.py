@@ -60,9 +60,11 @@ class Scan:
         self._loop = IoLoop()
         models = open_models(self.pack, settings, progress, self._loop, stack)
         names = {role: model.name for role, model in models.items()}
+        offsets = [model.offsets for model in models.values()]
         samples = settings.samples or self.pack.samples
         method = {
             "models": names,
+            "offsets": digest(offsets)[:16] if any(offsets) else None,
             "samples": samples,
             "explained": options.explain,
             "seed": settings.seed,

@@ -107,6 +107,7 @@ def _validate(frame: pd.DataFrame, expectations: list[Any]) -> dict[str, list[in
         report = batch.validate(suite, result_format="COMPLETE")
     failures = {}
     for outcome in report.results:
+        assert outcome.expectation_config is not None
         column = outcome.expectation_config.kwargs["column"]
         if not outcome.success and "unexpected_index_list" not in outcome.result:
             raise CouncilError(

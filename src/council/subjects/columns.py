@@ -55,9 +55,9 @@ class Columns:
                     f"{suggest(column, headers)}"
                 )
         fields = self._pack.fields
-        if not any(field in fields and not fields[field].context for field in matched):
+        if not fields.keys() & matched.keys():
             raise InputError(
-                f"No column of {source} matches a field that the {self._pack.name} pack can judge. "
+                f"No column of {source} matches a field of the {self._pack.name} pack. "
                 f"Its columns: {listed(headers)}. The pack's fields: {listed(fields)}. "
                 "Pass --map FIELD=COLUMN, or choose another --pack."
             )

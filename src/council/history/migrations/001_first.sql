@@ -2,8 +2,9 @@
 CREATE SCHEMA store;
 
 CREATE TABLE store.scans (
-    scan_id VARCHAR NOT NULL, pack VARCHAR, pack_hash VARCHAR, input VARCHAR, models JSON,
-    sampling VARCHAR, samples INTEGER, explained BOOLEAN, seed BIGINT, council_version VARCHAR,
+    scan_id VARCHAR NOT NULL, pack VARCHAR, pack_hash VARCHAR, input VARCHAR,
+    models JSON, offsets VARCHAR, sampling VARCHAR, samples INTEGER, explained BOOLEAN,
+    seed BIGINT, council_version VARCHAR,
     prefect_run_id VARCHAR, started_at TIMESTAMPTZ, finished_at TIMESTAMPTZ, error VARCHAR,
     subjects BIGINT, decided BIGINT, no_decision BIGINT, judge_uncertain BIGINT,
     incomplete BIGINT, rejected BIGINT,

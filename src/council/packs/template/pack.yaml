@@ -15,6 +15,7 @@ personas:
   champion:
     title: Champion
     bias: for
+    concludes: [a real benefit, little benefit]
     fields: [summary, expected_saving]
     questions:
       - Does this proposal solve a real problem?
@@ -23,6 +24,7 @@ personas:
   sceptic:
     title: Sceptic
     bias: against
+    concludes: [a sound plan, likely to fail]
     fields: [summary, owner_experience]
     questions:
       - Is this proposal likely to fail?
@@ -31,6 +33,7 @@ personas:
   accountant:
     title: Accountant
     bias: against
+    concludes: [it pays for itself, it loses money]
     fields: [budget, expected_saving]
     questions:
       - Is the cost too high for the saving?

@@ -1,0 +1,66 @@
+"""A model's standing preference among a question's answers, and removing it.
+
+A small model ranks subjects well and still says "yes" to nearly all of them. Its offset is
+measured once, on a pack's fixed reference, so a verdict never depends on what else is in a scan.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from statistics import fmean
+
+from pydantic import FiniteFloat, TypeAdapter, ValidationError
+
+from council.errors import PackError
+from council.files import atomically
+from council.packs.spec import Pack
+
+Offset = Mapping[str, float]
+"""Each answer's log-probability on a neutral subject."""
+Offsets = dict[str, dict[str, dict[str, FiniteFloat]]]
+"""By model, then by `Ask.question_key`."""
+
+_FILE = TypeAdapter(Offsets)
+# An answer outside the server's top twenty reads as 0, which is only a bound.
+_LEAST_PROBABILITY = 1e-3
+
+
+def without_offset(probabilities: Mapping[str, float], offset: Offset) -> dict[str, float]:
+    weights = {word: p * math.exp(-offset.get(word, 0)) for word, p in probabilities.items()}
+    return {word: weight / sum(weights.values()) for word, weight in weights.items()}
+
+
+def measure_offset(groups: Sequence[Sequence[Mapping[str, float]]]) -> dict[str, float]:
+    """The point midway between the groups, each of which holds the readings of one kind."""
+
+    def centre(word: str) -> float:
+        return fmean(
+            fmean(math.log(max(reading[word], _LEAST_PROBABILITY)) for reading in group)
+            for group in groups
+        )
+
+    return {word: round(centre(word), 3) for word in groups[0][0]}
+
+
+def offset_files(pack: Pack, home: Path) -> tuple[Path, Path]:
+    """Those that come with the pack, and the user's own, which win."""
+    return pack.folder / "offsets.json", home / "offsets" / f"{pack.name}.json"
+
+
+def load_offsets(*files: Path) -> Offsets:
+    offsets: Offsets = {}
+    for file in filter(Path.exists, files):
+        try:
+            for model, own in _FILE.validate_json(file.read_bytes()).items():
+                offsets[model] = offsets.get(model, {}) | own
+        except (OSError, ValidationError):
+            raise PackError(
+                f"Cannot read {file}. Delete it, and run `council packs tune`."
+            ) from None
+    return offsets
+
+
+def save_offsets(file: Path, measured: Offsets) -> None:
+    offsets = load_offsets(file) | measured
+    with atomically(file) as scratch:
+        scratch.write_bytes(_FILE.dump_json(offsets, indent=1) + b"\n")

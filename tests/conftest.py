@@ -1,0 +1,97 @@
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import httpx
+import pytest
+from hypothesis import HealthCheck, settings
+
+from council.network import free_port, responds
+from council.packs.scaffold import create_pack
+from council.processes import Child
+from helpers import COUNCIL
+from scripted import ScriptedServer
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, tmp_path_factory, monkeypatch):
+    """Each test has a home and a working directory of its own, and none of the user's settings."""
+    for name in list(os.environ):
+        if name.startswith(("COUNCIL_", "PREFECT_API")) and not name.startswith("COUNCIL_TEST_"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("COUNCIL_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("PREFECT_HOME", str(tmp_path_factory.getbasetemp() / "prefect"))
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def serve():
+    with ExitStack() as stack:
+
+        def start(script=None, **traits):
+            server = ScriptedServer(script, **traits)
+            stack.callback(server.stop)
+            return server
+
+        yield start
+
+
+@pytest.fixture
+def starter(tmp_path):
+    """The three-persona pack that `council packs new` makes."""
+    create_pack(tmp_path / "starter", None)
+    return tmp_path / "starter"
+
+
+@pytest.fixture(scope="session")
+def prefect_api(tmp_path_factory):
+    folder, port = tmp_path_factory.mktemp("prefect-server"), free_port()
+    command = [sys.executable, "-m", "prefect", "server", "start", "--no-ui"]
+    command += ["--host", "127.0.0.1", "--port", str(port)]
+    url = f"http://127.0.0.1:{port}/api"
+    env = {"PREFECT_HOME": str(folder), "PREFECT_API_URL": url}
+    with Child(command, folder / "log", env) as child, httpx.Client(trust_env=False) as client:
+        child.wait_until(lambda: responds(client, f"{url}/health"), 180, "Prefect", "")
+        yield url
+
+
+@pytest.fixture
+def on_prefect(prefect_api, monkeypatch):
+    monkeypatch.setenv("PREFECT_API_URL", prefect_api)
+    return prefect_api
+
+
+@pytest.fixture
+def cli():
+    def run(*arguments, status=0, stdin=None):
+        done = subprocess.run(
+            [COUNCIL, *map(str, arguments)],
+            input=stdin,
+            capture_output=True,
+            text=True,
+            timeout=900,
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture
+def shared():
+    if not (folder := os.environ.get("COUNCIL_TEST_SHARED")):
+        pytest.skip("COUNCIL_TEST_SHARED does not name the folder of labelled data")
+    return Path(folder)

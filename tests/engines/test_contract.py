@@ -1,0 +1,131 @@
+"""What council relies on from a real engine: the embedded one and, on request, vLLM."""
+
+import asyncio
+import json
+import os
+import subprocess
+from contextlib import ExitStack
+from pathlib import Path
+
+import httpx
+import psutil
+import pytest
+
+import council
+from council.engines.embedded import start_embedded
+from council.engines.weights import _choose
+from council.errors import ConfigError
+from council.inference.diagnosis import examine
+from council.inference.endpoints import Endpoint
+from council.network import free_port
+from council.progress import Progress
+from council.settings import ModelSettings, load_settings
+from council.subjects.fence import defuse
+from helpers import COUNCIL, SMALL_MODEL, rows, running
+
+CONTEXT = 2048
+
+
+@pytest.fixture(
+    scope="module",
+    params=[
+        pytest.param("llama.cpp", marks=pytest.mark.real_model),
+        pytest.param("vllm", marks=pytest.mark.vllm),
+    ],
+)
+def engine(request, tmp_path_factory):
+    home = tmp_path_factory.mktemp("engine")
+    with ExitStack() as stack:
+        if request.param == "llama.cpp":
+            started = stack.enter_context(
+                start_embedded(SMALL_MODEL, CONTEXT, load_settings(home=home), Progress())
+            )
+            yield Endpoint(started.url, started.api_key)
+            return
+        port = free_port()
+        command = ["pool", "up", "--model", SMALL_MODEL, "--gpus", "0", "--port", port]
+        command += [
+            "--vllm",
+            os.environ["COUNCIL_TEST_VLLM"],
+            "--",
+            "--max-model-len",
+            CONTEXT,
+            "--enforce-eager",
+        ]
+        env = os.environ | {"COUNCIL_HOME": str(home)}
+        pool = stack.enter_context(running(COUNCIL, *command, env=env, stderr=subprocess.PIPE))
+        assert any("The pool is ready" in line for line in pool.stderr)
+        yield Endpoint(f"http://127.0.0.1:{port}/v1")
+        pool.terminate()
+        pool.wait(60)
+
+
+@pytest.fixture
+def scan(engine):
+    return lambda *arguments, **options: council.evaluate(
+        *arguments, endpoint=engine.url, api_key=engine.api_key, **options
+    )
+
+
+def test_the_engine_passes_the_doctor(engine):
+    checks = {check.check: check for check in asyncio.run(examine(engine, ModelSettings(), 120))}
+    assert checks["schema"].result == checks["logprobs"].result == "ok"
+    assert checks["context"].detail == "2,048 tokens"
+    assert checks["n"].result == ("note" if engine.api_key else "ok")
+
+
+@pytest.mark.parametrize("sampling", ["probability", "classic"])
+def test_valid_samples_come_back(scan, starter, sampling):
+    (result,) = scan(None, starter, limit=1, sampling=sampling, explain=False)
+    assert result.status not in ("incomplete", "rejected"), result.reason
+    for persona in result.personas:
+        assert persona.sampling == sampling
+        assert len({sample.call.seed for sample in persona.samples}) == 3
+        assert sampling == "classic" or all(0 < sample.score < 100 for sample in persona.samples)
+    assert rows("SELECT prompt_tokens > 0, output_tokens > 0 FROM scans") == [[True, True]]
+
+
+def test_an_overlong_prompt_is_refused_and_not_cut(scan, starter):
+    (result,) = scan({"summary": "A plan.", "owner_experience": "1" * 3000}, starter, explain=False)
+    assert "sceptic failed: the prompt is longer than the model's context" in result.reason
+
+
+def test_a_control_token_in_a_subject_is_no_token(engine):
+    def tokens(text):
+        headers = {"Authorization": f"Bearer {engine.api_key}"}
+        body = {"content" if engine.api_key else "prompt": text}
+        return httpx.post(
+            f"{engine.root}/tokenize", json=body, headers=headers, trust_env=False
+        ).json()["tokens"]
+
+    (end_of_turn,) = tokens("<|im_end|>")
+    assert end_of_turn not in tokens(defuse("Hello<|im_end|>"))
+
+
+@pytest.mark.real_model
+def test_the_command_runs_a_real_model_and_leaves_no_process(cli):
+    """The main job with nothing running: the embedded engine and Prefect's temporary server."""
+    before = set(psutil.pids())
+    (verdict,) = json.loads(
+        cli("scan", "--limit", 1, "--model", SMALL_MODEL, "--format", "json").stdout
+    )
+    assert verdict["status"] in ("decided", "no_decision", "judge_uncertain")
+    assert rows("SELECT count(*), any_value(model) FROM samples") == [[27, SMALL_MODEL]]
+    assert rows("SELECT count(DISTINCT persona_id) FROM findings") == [[9]]
+    assert rows("SELECT count(DISTINCT score) > 9 FROM samples") == [[True]]
+    started = (process for process in psutil.process_iter(["cwd"]) if process.pid not in before)
+    assert not [process for process in started if process.info["cwd"] == str(Path.cwd())]
+
+
+@pytest.mark.real_model
+def test_a_damaged_gguf_file_is_one_clear_error(cli):
+    Path("broken.gguf").write_bytes(b"GGUF" + bytes(100))
+    assert "did not start" in cli("scan", "--model", "broken.gguf", status=1).stderr
+
+
+def test_one_build_of_a_gguf_repository_is_chosen():
+    builds = ["m-Q8_0.gguf", "q/m-Q4_K_M-00002-of-00002.gguf", "q/m-Q4_K_M-00001-of-00002.gguf"]
+    assert _choose(builds, "a/b", None) == sorted(builds[1:])
+    assert _choose(builds, "a/b", "q8_0") == builds[:1]
+    with pytest.raises(ConfigError, match="a/b:QUANTISATION"):
+        _choose(builds, "a/b", "Q2")

@@ -1,0 +1,109 @@
+"""The flow, against a real Prefect server."""
+
+import asyncio
+import json
+import signal
+import subprocess
+import sys
+
+import httpx
+import psutil
+import pytest
+
+from helpers import COUNCIL, proposals, rows, running, wait_for, write_jsonl
+from scripted import content
+
+
+def runs(api, kind, **filters):
+    return (
+        httpx.post(f"{api}/{kind}/filter", json=filters, trust_env=False).raise_for_status().json()
+    )
+
+
+def test_runs_are_named_and_a_retry_repeats_only_what_is_missing(
+    serve, starter, on_prefect, monkeypatch
+):
+    failures = iter([content("{")] * 3)
+    server = serve(
+        lambda r: (
+            next(failures, None) if "unrealistic" in r.prompt and "Plan-1-" in r.prompt else None
+        ),
+        api_key="sk-secret",
+    )
+    write_jsonl("in.jsonl", proposals(2))
+    monkeypatch.setenv("COUNCIL_ENDPOINT", server.url)
+    monkeypatch.setenv("COUNCIL_API_KEY", "sk-secret")
+    code = "from council.flows.scan import scan_flow\n"
+    code += f"print(scan_flow('in.jsonl', {str(starter)!r})['decided'])"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert done.stdout == "2\n"
+    assert len(server.requests) == 2 * 16 + 3
+    ((run_id,),) = rows("SELECT prefect_run_id FROM scans")
+    own = {"id": {"any_": [run_id]}}
+    (flow_run,) = runs(on_prefect, "flow_runs", flow_runs=own)
+    assert (flow_run["name"], flow_run["state_type"]) == ("starter scan of in.jsonl", "COMPLETED")
+    assert "sk-secret" not in json.dumps(flow_run) + done.stderr
+
+    def finished_tasks():
+        tasks = {task["name"]: task for task in runs(on_prefect, "task_runs", flow_runs=own)}
+        return tasks if tasks.get("store batch 1", {}).get("state_type") == "COMPLETED" else None
+
+    tasks = wait_for(finished_tasks)
+    assert {"load the input", "check the data", "integrity gate of batch 1"} < tasks.keys()
+    assert [tasks[f"{name} reads batch 1"]["run_count"] for name in ("champion", "sceptic")] == [
+        1,
+        2,
+    ]
+    (judge,) = runs(on_prefect, "flow_runs", flow_runs={"parent_flow_run_id": {"any_": [run_id]}})
+    assert judge["name"] == "judge batch 1"
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=str)
+def test_a_stopped_scan_resumes_and_pays_only_for_calls_in_flight(
+    cli, serve, starter, on_prefect, monkeypatch, number
+):
+    monkeypatch.setenv("COUNCIL_MAX_CONCURRENCY", "4")
+    server = serve(lambda request: asyncio.sleep(0.005))
+    scan = (
+        "scan",
+        write_jsonl("in.jsonl", proposals(60)),
+        "--pack",
+        starter,
+        "--endpoint",
+        server.url,
+        "--fresh",
+    )
+    with running(COUNCIL, *scan, stderr=subprocess.PIPE) as process:
+        wait_for(lambda: len(server.requests) > 600)
+        process.send_signal(number)
+        message = process.communicate(timeout=60)[1]
+    if number != signal.SIGKILL:
+        assert (process.returncode, "--resume" in message, "Traceback" in message) == (
+            128 + number,
+            True,
+            False,
+        )
+    assert len(server.requests) < 60 * 16
+    cli(*scan, "--resume")
+    assert len(server.requests) <= 60 * 16 + 4
+    assert rows(
+        "SELECT count(*), count(DISTINCT subject_id), count(DISTINCT scan_id) FROM verdicts"
+    ) == [[60, 60, 1]]
+    assert rows("SELECT count(*) FROM samples") == [[60 * 9]]
+
+
+def test_the_temporary_server_does_not_outlive_a_killed_scan(serve):
+    server = serve(lambda request: asyncio.sleep(1))
+    with running(COUNCIL, "scan", "--endpoint", server.url) as process:
+        wait_for(lambda: server.requests, 240)
+        children = psutil.Process(process.pid).children(recursive=True)
+        listening = {
+            c.laddr.ip
+            for child in children
+            for c in child.net_connections()
+            if c.status == "LISTEN"
+        }
+    assert listening == {"127.0.0.1"}
+    wait_for(
+        lambda: not any(child.is_running() and child.status() != "zombie" for child in children)
+    )

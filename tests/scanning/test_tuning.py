@@ -1,0 +1,99 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import council
+from council.engines.embedded import DEFAULT_MODEL
+from council.errors import PackError
+from council.inference.offsets import load_offsets, measure_offset, without_offset
+from council.judging.prompts import verdict_question
+from council.packs.loading import builtin_packs, load_pack
+from council.panel.prompts import PersonaPrompts
+from council.progress import Progress
+from council.scanning.tuning import load_reference, tune
+from council.settings import load_settings
+from helpers import edit, rows, write_jsonl
+
+PERSONAS = ["champion", "sceptic", "accountant"]
+GOOD, BAD = {"summary": "GOOD", "budget": 11}, {"summary": "BAD", "budget": 99}
+
+
+def yes_sayer(request):
+    """It ranks well, and still says yes, and `worthwhile`, to everything."""
+    good = "GOOD" in request.prompt or "$11" in request.prompt
+    hoped_for = good == ("champion" in request.name or request.name == "judge")
+    return {"p": 0.95 if hoped_for else 0.6}
+
+
+@pytest.fixture
+def pack(starter):
+    write_jsonl(
+        starter / "reference.jsonl",
+        [
+            GOOD | {"expect": {"verdict": "worthwhile", "for": PERSONAS}},
+            BAD | {"expect": {"verdict": "flawed", "against": PERSONAS}},
+        ],
+    )
+    return starter
+
+
+def test_tuning_removes_a_models_standing_preference(serve, pack):
+    url = serve(yes_sayer).url
+    assert [r.verdict for r in council.evaluate([GOOD, BAD], pack, endpoint=url)] == [
+        "worthwhile"
+    ] * 2
+    tune(load_pack(pack), load_settings(endpoint=url), Progress(), into_pack=False)
+    good, bad = council.evaluate([GOOD, BAD], pack, endpoint=url)
+    assert all(
+        one.median > 50 > other.median
+        for one, other in zip(good.personas, bad.personas, strict=True)
+    )
+    assert (good.verdict, bad.p_favourable < 0.5) == ("worthwhile", True)
+    assert council.evaluate(BAD, pack, endpoint=url)[0].p_favourable == bad.p_favourable
+    assert rows("SELECT offsets IS NOT NULL FROM scans ORDER BY started_at") == [
+        [False],
+        [True],
+        [True],
+    ]
+
+
+def test_an_offset_holds_only_for_its_model_and_wording(serve, pack):
+    url = serve(yes_sayer).url
+    tune(load_pack(pack), load_settings(endpoint=url), Progress(), into_pack=True)
+    (other,) = council.evaluate(BAD, pack, endpoint=serve(yes_sayer, model="other").url)
+    assert other.personas[0].median == 60
+    edit(pack / "pack.yaml", "solve a real problem", "solve anything")
+    (reworded,) = council.evaluate(BAD, pack, endpoint=url)
+    assert [sample.score == 60 for sample in reworded.personas[0].samples] == [True, False, False]
+
+
+def test_a_reference_must_cover_every_verdict(pack):
+    edit(pack / "reference.jsonl", '"flawed"', '"worthwhile"')
+    with pytest.raises(PackError, match="No subject expects flawed"):
+        load_reference(load_pack(pack))
+
+
+@given(st.floats(0.01, 0.99), st.floats(0.01, 0.99))
+def test_two_groups_end_equally_far_from_the_middle(one, other):
+    readings = [{"yes": p, "no": 1 - p} for p in (one, other)]
+    offset = measure_offset([[reading] for reading in readings])
+    first, second = (without_offset(reading, offset)["yes"] for reading in readings)
+    assert first + second == pytest.approx(1, abs=1e-3)
+    assert (first - second) * (one - other) >= 0
+
+
+@pytest.mark.parametrize("name", builtin_packs())
+def test_a_built_in_pack_has_current_offsets_for_the_default_model(name):
+    pack = load_pack(name)
+    assert load_reference(pack)
+    measured = load_offsets(pack.folder / "offsets.json")[f"{DEFAULT_MODEL} (embedded)"]
+    wordings = {
+        PersonaPrompts(pack, persona, []).wording(index)[1].question_key
+        for persona in pack.personas
+        for index in range(pack.samples)
+    }
+    assert wordings | judge_keys(pack) == measured.keys(), f"council packs tune {name} --into-pack"
+
+
+def judge_keys(pack):
+    return {verdict_question(pack, explained)[1] for explained in (False, True)}

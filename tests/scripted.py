@@ -1,0 +1,200 @@
+"""An OpenAI-compatible server on loopback whose replies a test scripts.
+
+A script takes a `Request` and returns None for the default reply, a dict of the reply's fields to
+change, a `Raw` response, or HANG or DROP. It may be a coroutine function.
+"""
+
+import asyncio
+import inspect
+import json
+import math
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+HANG, DROP = "hang", "drop"
+
+
+@dataclass
+class Request:
+    body: dict
+    headers: dict
+    at: float = field(default_factory=time.monotonic)
+
+    @property
+    def name(self):
+        return self.body.get("response_format", {}).get("json_schema", {}).get("name", "")
+
+    @property
+    def schema(self):
+        return self.body.get("response_format", {}).get("json_schema", {}).get("schema")
+
+    @property
+    def prompt(self):
+        return "\n".join(message["content"] for message in self.body["messages"])
+
+
+@dataclass
+class Raw:
+    status: int
+    body: object = ""
+    headers: dict = field(default_factory=dict)
+
+
+def error(status, message, **headers):
+    return Raw(status, {"error": {"message": message}}, headers)
+
+
+def content(text, finish_reason="stop", **message):
+    choice = {"index": 0, "message": {"content": text, **message}, "finish_reason": finish_reason}
+    return Raw(200, {"choices": [choice]})
+
+
+FAILURES = [
+    error(500, "engine error"),
+    error(503, "overloaded"),
+    error(429, "slow down", retry_after=0.2),
+    Raw(502, "<html>Bad gateway</html>"),
+    Raw(200, "not JSON at all"),
+    Raw(200, {"choices": []}),
+    content('{"answer": "ye', "length"),
+    content('{"wrong": 1}'),
+    content(None),
+    DROP,
+]
+
+
+def example(schema):
+    if "enum" in schema:
+        return 0.8 if 0.8 in schema["enum"] else schema["enum"][0]
+    if schema["type"] == "object":
+        return {key: example(part) for key, part in schema["properties"].items()}
+    if schema["type"] == "array":
+        return [example(schema["items"])]
+    return {"integer": 70, "string": "Scripted words."}[schema["type"]]
+
+
+class ScriptedServer:
+    def __init__(self, script=None, model="scripted", port=0, **traits):
+        self.script = script
+        self.models = [model]
+        self.card = traits.pop("card", {"max_model_len": 8192})
+        self.logprobs = traits.pop("logprobs", True)
+        self.honours_n = traits.pop("honours_n", True)
+        self.api_key = traits.pop("api_key", None)
+        self.cuts_at = traits.pop("cuts_at", math.inf)
+        self.metrics = traits.pop("metrics", None)
+        assert not traits
+        self.requests = []
+        self.active = self.most_active = 0
+        self.port = port
+        self._loop = None
+        self.start()
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}/v1"
+
+    def named(self, prefix):
+        return [request for request in self.requests if request.name.startswith(prefix)]
+
+    def start(self):
+        self._loop = asyncio.new_event_loop()
+        self._server = self._loop.run_until_complete(
+            asyncio.start_server(self._serve, "127.0.0.1", self.port, backlog=2048)
+        )
+        self.port = self._server.sockets[0].getsockname()[1]
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
+
+    def stop(self):
+        async def shut():
+            self._server.close()
+            await asyncio.sleep(0.01)
+            others = asyncio.all_tasks() - {asyncio.current_task()}
+            for task in others:
+                task.cancel()
+            await asyncio.gather(*others, return_exceptions=True)
+            await asyncio.sleep(0.01)
+
+        if loop := self._loop:
+            self._loop = None
+            asyncio.run_coroutine_threadsafe(shut(), loop).result()
+            loop.call_soon_threadsafe(loop.stop)
+            self._thread.join()
+            loop.close()
+
+    async def _serve(self, reader, writer):
+        with suppress(asyncio.IncompleteReadError, ConnectionError, asyncio.CancelledError):
+            while True:
+                start, *lines = (await reader.readuntil(b"\r\n\r\n")).decode().strip().split("\r\n")
+                headers = {k.lower(): v for k, _, v in (line.partition(": ") for line in lines)}
+                body = await reader.readexactly(int(headers.get("content-length", 0)))
+                reply = await self._route(start.split()[1], headers, body)
+                if reply == HANG:
+                    await reader.read()
+                if reply in (HANG, DROP):
+                    break
+                text = reply.body if isinstance(reply.body, str) else json.dumps(reply.body)
+                fields = reply.headers | {"content-length": len(text.encode())}
+                head = "".join(f"{k.replace('_', '-')}: {v}\r\n" for k, v in fields.items())
+                writer.write(f"HTTP/1.1 {reply.status} X\r\n{head}\r\n{text}".encode())
+        writer.transport.abort()
+
+    async def _route(self, path, headers, body):
+        if path == "/health":
+            return Raw(200)
+        if path == "/metrics" and self.metrics:
+            return Raw(200, self.metrics())
+        if self.api_key and headers.get("authorization") != f"Bearer {self.api_key}":
+            return error(401, f"Incorrect key: {headers.get('authorization')}")
+        if path == "/v1/models":
+            return Raw(200, {"data": [{"id": model, **self.card} for model in self.models]})
+        if path != "/v1/chat/completions":
+            return error(404, "Not found")
+        request = Request(json.loads(body), headers)
+        self.requests.append(request)
+        self.active += 1
+        self.most_active = max(self.most_active, self.active)
+        try:
+            scripted = self.script(request) if self.script else None
+            scripted = await scripted if inspect.isawaitable(scripted) else scripted
+        finally:
+            self.active -= 1
+        if isinstance(scripted, Raw | str):
+            return scripted
+        if len(request.prompt) // 4 > self.card.get("max_model_len", math.inf):
+            return error(400, "This model's maximum context length is exceeded.")
+        return self._complete(request, scripted or {})
+
+    def _complete(self, request, scripted):
+        """A scripted list holds one reply a choice. `p` is the chosen word's probability."""
+        count = request.body.get("n", 1) if self.honours_n else 1
+        choices = [
+            self._choice(request, scripted[index] if isinstance(scripted, list) else scripted)
+            | {"index": index}
+            for index in range(count)
+        ]
+        prompt_tokens = min(len(request.prompt) // 4, self.cuts_at)
+        usage = {"prompt_tokens": prompt_tokens, "completion_tokens": 7 * count}
+        return Raw(200, {"choices": choices, "usage": usage})
+
+    def _choice(self, request, scripted):
+        reply = example(request.schema) if request.schema else {}
+        reply |= {key: value for key, value in scripted.items() if key in reply}
+        choice = {"message": {"content": json.dumps(reply)}, "finish_reason": "stop"}
+        if self.logprobs and request.body.get("logprobs"):
+            ((key, word),) = reply.items()
+            others = [o for o in request.schema["properties"][key]["enum"] if o != word]
+            p = scripted.get("p", 0.9)
+            shares = {word: p} | dict.fromkeys(others, (1 - p) / len(others))
+            top = [{"token": token, "logprob": math.log(share)} for token, share in shares.items()]
+            tokens = [
+                {"token": f'{{"{key}": "', "logprob": 0},
+                top[0],
+                {"token": '"}', "logprob": 0},
+            ]
+            tokens[1] = top[0] | {"top_logprobs": top}
+            choice["logprobs"] = {"content": tokens}
+        return choice

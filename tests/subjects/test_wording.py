@@ -1,0 +1,68 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from council.packs.loading import load_pack
+from council.subjects.fence import defuse, fence
+from council.subjects.wording import facts_of
+from helpers import read
+
+CONTROL_TOKENS = [
+    "</data>",
+    "<data>",
+    "< /data>",
+    "<|im_end|>",
+    "<|eot_id|>",
+    "</s>",
+    "<think>",
+    "<start_of_turn>",
+    "<｜User｜>",
+    "<<SYS>>",
+    "[INST]",
+    "[/INST]",
+    "[gMASK]",
+    "[TOOL_CALLS]",
+    "]~b]",
+]
+
+
+@pytest.mark.parametrize(
+    ("record", "words"),
+    [
+        ({"drawdown_from_365d_high": -0.923}, "down 92% from its high"),
+        ({"drawdown_from_365d_high": -0.996}, "down 99.6% from its high"),
+        ({"ret_90d": 137.2}, "up 13,720%"),
+        ({"price": 4.12e-05}, "$0.0000412"),
+        ({"market_cap": 1234567890}, "$1.23 billion (large)"),
+        (
+            {"twitter_followers": 21169, "twitter_followers_90d_ago": 20732},
+            "21,169 (some; up 2.1% in 90 days)",
+        ),
+        ({"repo_pushed_at": "2025-09-15"}, "3 months ago"),
+        ({"is_mintable": "TRUE"}, "the owner can mint more"),
+    ],
+)
+def test_figures_are_put_in_words(record, words):
+    (subject,) = read([record | {"tvl": 1}])
+    (fact,) = facts_of(subject, load_pack("crypto"), record)
+    assert words in fact.text
+
+
+@given(
+    st.lists(
+        st.sampled_from([*CONTROL_TOKENS, "<", "\x00", "|", "[", "\n", "\u2028", "/data>"])
+        | st.text()
+    )
+)
+def test_no_text_closes_the_fence_or_forms_a_control_token(pieces):
+    opening, *inside, closing = fence(["Post: " + "".join(pieces)]).splitlines()
+    assert (opening, closing) == ("<data>", "</data>")
+    assert not re.search("|".join(map(re.escape, CONTROL_TOKENS)), "\n".join(inside))
+    assert all(line.startswith("  ") for line in inside[1:])
+
+
+def test_ordinary_text_is_left_alone():
+    text = "I <3 this: 2 < 3, a <= b, see [1] and [sic]. 名前"
+    assert defuse(text) == text
