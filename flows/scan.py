@@ -7,7 +7,7 @@ from typing import Any
 
 from council.tasks import scan as tasks
 from council.tasks.current import current_scan, working_on
-from prefect import State, flow, unmapped
+from prefect import flow, unmapped
 from prefect.futures import as_completed
 from prefect.runtime import flow_run
 
@@ -50,7 +50,8 @@ def scan_flow(
 def _run_batch(batch: int) -> None:
     personas = tasks.consult.map(list(current_scan.get().pack.personas), unmapped(batch))
     for persona in as_completed(personas):
-        _raise_unless_incomplete(persona.state)
+        with _missing_answers_allowed():
+            persona.result()
     if tasks.gate(batch):
         judge_flow(batch)
     tasks.store(batch)
@@ -59,10 +60,10 @@ def _run_batch(batch: int) -> None:
 @flow(name="council-judge", flow_run_name="judge batch {batch}", retries=0, persist_result=False)
 def judge_flow(batch: int) -> None:
     """Judge the subjects of one batch that passed the integrity gate."""
-    _raise_unless_incomplete(tasks.judge(batch, return_state=True))
+    with _missing_answers_allowed():
+        tasks.judge(batch)
 
 
-def _raise_unless_incomplete(state: State[Any]) -> None:
-    """Missing answers leave their subjects incomplete. Any other error stops the scan."""
-    with suppress(tasks.MissingAnswersError):
-        state.result()
+def _missing_answers_allowed() -> suppress:
+    """They leave their subjects incomplete. Any other error stops the scan."""
+    return suppress(tasks.MissingAnswersError)

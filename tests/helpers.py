@@ -4,6 +4,7 @@ import sys
 import time
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 
 import council
@@ -14,6 +15,8 @@ COUNCIL = str(Path(sys.executable).with_name("council"))
 ROOT = Path(__file__).parent.parent
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
+
+built_in = cache(load_pack)
 
 
 def proposals(count):
@@ -28,7 +31,7 @@ def write_jsonl(path, records):
 
 def read(data, pack="crypto", **options):
     with ExitStack() as stack:
-        return list(Source(data, load_pack(pack), ReadOptions(**options), stack).subjects(NOW))
+        return list(Source(data, built_in(pack), ReadOptions(**options), stack).subjects(NOW))
 
 
 def rows(query):

@@ -15,7 +15,7 @@ personas:
              drawdown_from_ath, drawdown_from_365d_high, daily_volatility_90d,
              volume_median_30d, volume_median_30d_90d_ago]
     questions:
-      - Does the data show a serious red flag?
+      - Is this asset collapsing or a scam?
       - Is this asset in deep trouble?
       - Are holders of this asset likely to lose most of their money?
   hype_agent:
@@ -39,8 +39,8 @@ personas:
     fields: [market_cap, fully_diluted_valuation, circulating_supply, total_supply, max_supply,
              top10_holder_share, creator_share, is_mintable, unlock_share_12m, trust_list]
     questions:
-      - Is the token supply dangerous for holders?
-      - Do insiders control too much of this token?
+      - {ask: "Is the supply widely spread?", answers: {"yes": 100, "no": 0}}
+      - Could the owners crash the price?
       - Are holders of this token at high risk of dilution?
   technology:
     title: Technology
@@ -54,9 +54,9 @@ personas:
              code_repo_closed_issues, code_repo_closed_issues_90d_ago, code_repo_open_issues,
              code_repo_open_pull_issues, code_repo_subscribers, audits, is_open_source, is_proxy]
     questions:
-      - Has development of this project stalled?
-      - Is the code of this project neglected?
-      - Is the engineering behind this project weak?
+      - Is this project abandoned?
+      - Is this a dead project?
+      - {ask: "Is development of this project active?", answers: {"yes": 100, "no": 0}}
   traction:
     title: Traction
     bias: for
@@ -79,8 +79,8 @@ personas:
              is_blacklisted, transfer_pausable]
     questions:
       - Is this asset in legal trouble?
-      - Are regulators a serious threat to this asset?
-      - Is this asset likely to be banned or delisted?
+      - Is this asset under investigation or banned?
+      - Does this asset break the law?
   narrative:
     title: Narrative
     bias: for
@@ -119,7 +119,7 @@ personas:
     questions:
       - Does this asset have a real, active community?
       - Is the community of this asset thriving?
-      - Are real people engaged with this project?
+      - Is this community large and lively?
 
 pairs:
   - between: [short_seller, hype_agent]

@@ -125,6 +125,7 @@ def test_folding_twice_doubles_nothing(scan, home, tmp_path):
         "COPY (SELECT 1) TO '{file}' (FORMAT csv, USE_TMP_FILE false)",
         "EXPLAIN ANALYZE COPY (SELECT 1) TO '{file}' (FORMAT csv)",
         "DETACH history; ATTACH '{file}' AS w; DELETE FROM w.store.verdicts; SELECT 1",
+        "COPY (PIVOT samples ON persona_id USING count(*)) TO '{file}' (FORMAT csv, USE_TMP_FILE false)",
         "FROM query('DELETE FROM store.verdicts')",
         "FROM enable_logging(storage = 'file', storage_path = '{file}.csv')",
         "",

@@ -33,9 +33,9 @@ def run_query(home: Path, query: str) -> Iterator[Connection]:
         # Read-only alone would still let COPY or a table function write over a file.
         database.execute("SET enable_external_access = false; SET lock_configuration = true")
         try:
-            kinds = [statement.type.name for statement in database.extract_statements(query)]
-            # PIVOT is a SELECT that creates a temporary type first.
-            if kinds[-1:] != ["SELECT"] or (kinds[1:] and ";" in query.strip().rstrip(";")):
+            # PIVOT is of the kind MULTI.
+            statements = database.extract_statements(query)
+            if [statement.type.name for statement in statements] not in (["SELECT"], ["MULTI"]):
                 raise QueryError("The history is read-only here. Give one SELECT query.")
             yield database.execute(query)
         except duckdb.PermissionException:

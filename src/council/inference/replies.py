@@ -18,7 +18,8 @@ from council.inference.faults import (
 )
 from council.inference.probabilities import option_probabilities
 
-_WRAPPING = re.compile(r"\A.*</think>\s*(?=[{`])|\A\s*```(?:json)?|```\s*\Z", re.DOTALL)
+_THOUGHTS = re.compile(r"\A(?!\s*\{).*?</think>", re.DOTALL)
+_FENCE = re.compile(r"\A\s*```(?:json)?|```\s*\Z")
 TOO_LONG = re.compile(
     r"context[ _](length|size|window)|maximum model length|max_model_len|too many tokens"
     r"|(prompt|input) is too long",
@@ -64,7 +65,7 @@ def read_completion(response: httpx.Response) -> Completion:
 
 def parse_choice(choice: dict[str, Any], ask: Ask, bare: bool) -> Parsed:
     """Validate one choice. With `bare`, an option stands alone and not inside JSON."""
-    content = _WRAPPING.sub("", str(choice["message"].get("content") or ""))
+    content = _FENCE.sub("", _THOUGHTS.sub("", str(choice["message"].get("content") or "")))
     key = next(iter(ask.reply.model_fields))
     whole_word = bare and content.lower() in ask.options
     if choice.get("finish_reason") == "length" and not whole_word:
