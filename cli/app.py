@@ -1,5 +1,6 @@
 """The `council` command."""
 
+import io
 import signal
 import sys
 from types import FrameType
@@ -50,6 +51,8 @@ def council(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
     received: list[int] = []
 
     def interrupt(number: int, _frame: FrameType | None) -> None:

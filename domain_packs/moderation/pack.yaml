@@ -1,7 +1,6 @@
 name: moderation
 description: Posts and comments, checked for abuse, spam and harm, with a voice for free speech.
 subject: post
-prompt_order: subject_first
 part_length: 6000
 
 personas:
@@ -58,8 +57,8 @@ personas:
     fields: [text]
     questions:
       - Does this post spread a harmful false claim?
-      - Is this post misinformation?
-      - Does this post push a hoax or a conspiracy theory?
+      - Could this post mislead people about health or voting?
+      - Does this post make a claim about health, science or elections?
   minor_safety:
     title: Minor safety
     bias: against
@@ -102,7 +101,7 @@ personas:
     fields: [text, topic]
     questions:
       - Is this post a sincere comment from an ordinary person?
-      - Does this post add something to the conversation?
+      - Is this a normal comment?
       - Would other members welcome this post?
 
 pairs:

@@ -132,7 +132,7 @@ def test_a_slow_server_gets_less_work(serve, starter):
 def test_a_shared_prefix_stays_on_one_server(serve):
     servers = [serve(briefly) for _ in range(3)]
     posts = [{"text": f"Post number {n}."} for n in range(40)]
-    council.evaluate(posts, "moderation", endpoint=[server.url for server in servers])
+    council.evaluate(posts, "contracts", endpoint=[server.url for server in servers])
     homes = Counter(
         post
         for server in servers

@@ -92,8 +92,6 @@ def test_a_built_in_pack_has_current_offsets_for_the_default_model(name):
         for persona in pack.personas
         for index in range(pack.samples)
     }
-    assert wordings | judge_keys(pack) == measured.keys(), f"council packs tune {name} --into-pack"
-
-
-def judge_keys(pack):
-    return {verdict_question(pack, explained)[1] for explained in (False, True)}
+    assert wordings | {verdict_question(pack)[1]} == measured.keys(), (
+        f"council packs tune {name} --into-pack"
+    )

@@ -27,6 +27,9 @@ SAVED = {
     "windows": CLEAN.replace("\n", "\r\n"),
     "tabs": CLEAN.replace(",", "\t"),
     "title": "Watchlist, by name\n\nExported 2025\n" + CLEAN,
+    "totals": CLEAN + "Total,,,1235801.5,\n",
+    "pasted": f"```csv\n{CLEAN}```\n",
+    "full-width": CLEAN.replace("1234567.5", "１２３４５６７．５"),
     "empty rows": CLEAN.replace("\n", "\n,,,,\n\n"),
     "headers": CLEAN.replace(HEADER, " ID ,Name,As Of,MarketCap,RET-30D\n"),
     "decimal commas": HEADER.replace(",", ";")

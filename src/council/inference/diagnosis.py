@@ -135,7 +135,9 @@ async def _context(trial: _Trial, served: Served) -> Check:
     except TooLongError:
         return Check("", "context", "note", "Under 6,000 tokens. Set `context` in council.toml.")
     if not counted:
-        detail = "With no token counts, a cut prompt would go unnoticed. Set `context` in council.toml."
+        detail = (
+            "With no token counts, a cut prompt would go unnoticed. Set `context` in council.toml."
+        )
         return Check("", "context", "note", detail)
     try:
         await TruncationGuard(trusted=False).check(trial.body(long), counted, trial.send)

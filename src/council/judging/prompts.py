@@ -43,11 +43,11 @@ def persona_orders(personas: Sequence[str], runs: int, seed: int) -> list[list[s
     return orders
 
 
-def verdict_question(pack: Pack, explained: bool) -> tuple[str, str]:
-    """The question, and the key of its offset, which differs with findings and without."""
+def verdict_question(pack: Pack) -> tuple[str, str]:
+    """The question, and the key of its offset."""
     # A small model can only choose among names that stand in the question itself.
     task = f"Is this {pack.subject} {either((*pack.verdicts, NO_DECISION))}? Answer in one word."
-    return task, f"judge {digest(_instructions(pack), task, explained)[:12]}"
+    return task, f"judge {digest(_instructions(pack), task)[:12]}"
 
 
 def _instructions(pack: Pack) -> str:
@@ -84,8 +84,7 @@ class JudgePrompts:
         self.system = _instructions(pack)
 
     def verdict(self, order: Sequence[str], run: int) -> Ask:
-        explained = any(result.findings for result in self._panel.values())
-        task, key = verdict_question(self._pack, explained)
+        task, key = verdict_question(self._pack)
         ask = choice("judge", self.system, self._brief(order) + task, "verdict", self._options, key)
         return replace(ask, run=run)
 

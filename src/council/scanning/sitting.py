@@ -19,7 +19,7 @@ from council.subjects.subject import Subject
 
 T = TypeVar("T")
 
-_PANEL_SHARE = 0.7
+PANEL_SHARE = 0.7
 """About how much of a subject's time the personas take."""
 
 
@@ -58,7 +58,7 @@ class Council:
             lens = Lens(self.pack, persona_id, case.subject)
             first = persona_id not in case.panel
             case.panel[persona_id] = await lens.read(converse, self.samples, self.explain)
-            self.advance(first * _PANEL_SHARE / len(self.pack.personas))
+            self.advance(first * PANEL_SHARE / len(self.pack.personas))
 
         def unread() -> list[Case]:
             return [
@@ -80,7 +80,7 @@ class Council:
         for case in cases:
             if case.subject.rejection:
                 outcome: Outcome | None = Outcome(status="rejected", reason=case.subject.rejection)
-                self.advance(_PANEL_SHARE)
+                self.advance(PANEL_SHARE)
             else:
                 case.panel = {
                     name: case.panel[name] for name in self.pack.personas if name in case.panel
@@ -88,7 +88,7 @@ class Council:
                 outcome = integrity_gate(self.pack, case.panel, self.samples)
             if outcome:
                 case.judgement = Judgement(outcome)
-                self.advance(1 - _PANEL_SHARE)
+                self.advance(1 - PANEL_SHARE)
             if outcome is None or outcome.status == "no_decision":
                 case.tensions = tensions_of(self.pack, case.panel)
         return [case for case in cases if case.judgement is None]
@@ -101,7 +101,7 @@ class Council:
             converse = self._converse("judge", (cases[0].position, -1, case.position))
             first = case.judgement is None
             case.judgement = await judge.rule(converse, case.subject, case.panel, case.tensions)
-            self.advance(first * (1 - _PANEL_SHARE))
+            self.advance(first * (1 - PANEL_SHARE))
 
         await _all(rule(case) for case in cases if not case.judgement or case.judgement.retryable)
         return [

@@ -23,7 +23,7 @@ from council.panel.prompts import PersonaPrompts
 from council.panel.results import Sample
 from council.progress import Progress
 from council.scanning.preview import checked_subjects
-from council.scanning.sitting import Case, Council
+from council.scanning.sitting import PANEL_SHARE, Case, Council
 from council.settings import Settings
 
 
@@ -116,18 +116,15 @@ class _Tuner:
         self._council = Council(self._pack, models, client, samples, False, self._advance)
 
     async def run(self) -> list[Separation]:
-        cases = await self._consult(explain=False)
+        cases = await self._consult()
         for name in self._pack.personas:
             self._measure_persona(name, cases)
-        # Findings change what the judge reads, so it has an offset with them and one without.
-        for explain in (False, True):
-            cases = await self._consult(explain)
-            await self._measure_judge(cases, explain)
+        cases = await self._consult()  # The same answers, now read without their offsets.
+        await self._measure_judge(cases)
         return [one for name in self._pack.personas for one in self._separations(name, cases)]
 
-    async def _consult(self, explain: bool) -> list[Case]:
+    async def _consult(self) -> list[Case]:
         cases = [Case(case.position, case.subject) for case, _ in self._references]
-        self._council.explain = explain
         await self._council.consult_all(cases)
         self._require_none(result.cause for case in cases for result in case.panel.values())
         return cases
@@ -161,15 +158,14 @@ class _Tuner:
             key = prompts.wording(index)[1].question_key
             self._council.models[name].offsets[key] = measure_offset(readings)
 
-    async def _measure_judge(self, cases: list[Case], explained: bool) -> None:
-        self._council.explain = False  # The verdict is wanted, and no rationale.
+    async def _measure_judge(self, cases: list[Case]) -> None:
         await self._council.judge(self._council.gate(cases))
         by_verdict = defaultdict(list)
         for case, (_, expected) in zip(cases, self._references, strict=True):
             assert case.judgement is not None
             self._require_none([None if case.judgement.runs else case.judgement.outcome.reason])
             by_verdict[expected.verdict].append(case.judgement.runs[0].support)
-        key = verdict_question(self._pack, explained)[1]
+        key = verdict_question(self._pack)[1]
         self._council.models["judge"].offsets[key] = measure_offset(list(by_verdict.values()))
 
     def _require_none(self, causes: Iterable[str | None]) -> None:
@@ -178,4 +174,4 @@ class _Tuner:
 
     def _advance(self, subjects: float) -> None:
         self._done += subjects
-        self._progress.step("Measuring", self._done, 3 * len(self._references))
+        self._progress.step("Measuring", self._done, (1 + PANEL_SHARE) * len(self._references))

@@ -6,6 +6,10 @@ from typing import Literal, NamedTuple
 
 Mark = Literal[".", ","]
 
+# Full-width digits and signs, and the dashes that stand for a minus.
+_PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | dict.fromkeys(
+    map(ord, "−–"), ord("-")
+)
 _SPACES = re.compile(r"(?<=\d)[\s'’_](?=\d{3})")
 _NUMBER = re.compile(
     r"(?P<sign>[-+]?)\s*(?P<before>US\$|USD|[$€£¥₹])?\s*(?P<inner>[-+]?)"
@@ -30,7 +34,7 @@ class Written(NamedTuple):
 
 
 def take_apart(text: str) -> Written | None:
-    text = _SPACES.sub("", text.strip().replace("−", "-").replace("–", "-"))
+    text = _SPACES.sub("", text.strip().translate(_PLAIN))
     bracketed = text.startswith("(") and text.endswith(")")
     parts = _NUMBER.fullmatch(text[1:-1] if bracketed else text) if len(text) < 400 else None
     if not parts:

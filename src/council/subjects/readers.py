@@ -175,6 +175,10 @@ class InputFile:
 
     def _json_lines(self) -> Iterator[Row]:
         for number, line in enumerate(self._lines(), 1):
+            if number == 1 and line.startswith("["):
+                raise InputError(
+                    f"{self.name} starts with an array. Save one object a line, or one array as .json."
+                )
             if line.strip():
                 place = f"line {number}"
                 try:

@@ -1,12 +1,14 @@
 """Rows of an input, and finding the header in a grid of cells."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from council.errors import InputError
 from council.subjects import limits
 from council.subjects.cells import as_text, is_blank
+from council.subjects.numbers import take_apart
 
 HEADER_SEARCH_ROWS = 50
 
@@ -30,7 +32,8 @@ class Header(NamedTuple):
 
 
 def filled(grid: Iterable[GridRow]) -> Iterator[GridRow]:
-    return (row for row in grid if not all(map(is_blank, row[1])))
+    """Without empty rows, and the fence around a table that was pasted from a chat."""
+    return (row for row in grid if not all(map(is_blank, row[1])) and list(row[1]) != ["```"])
 
 
 def find_header(top: Sequence[GridRow], wants: Wants) -> Header:
@@ -69,9 +72,13 @@ def grid_rows(
     if len(names) > limits.COLUMNS:
         raise InputError(f"{source} has more than {limits.COLUMNS:,} columns. Remove some.")
     refuse_twins(names, wants, source)
-    for line, cells in chain(top[position + 1 :], rows):
+    end: GridRow = (0, ())
+    for (line, cells), following in pairwise(chain(top[position + 1 :], rows, [end])):
         if list(cells) == list(header) and len(header) > 1:
             continue  # The header again, where two exports were joined.
+        if following is end and _is_total(cells):
+            note(f"The last {unit} of {source} holds totals, and was left.")
+            continue
         fault = None
         if not all(map(is_blank, cells[len(names) :])):
             fault = (
@@ -80,6 +87,12 @@ def grid_rows(
             )
         named = {name: cell for name, cell in zip(names, cells, strict=False) if name}
         yield Row(f"{unit} {line}", dict.fromkeys(filter(None, names)) | named, fault)
+
+
+def _is_total(cells: Sequence[object]) -> bool:
+    label, *figures = (as_text(cell) for cell in cells if not is_blank(cell))
+    named = re.fullmatch(r"(grand )?totals?:?|sum:?", label, re.IGNORECASE)
+    return bool(named and figures and all(map(take_apart, figures)))
 
 
 def refuse_twins(names: Sequence[str], wants: Wants, source: str) -> None:
