@@ -3,11 +3,12 @@
 import secrets
 import sys
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import httpx
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 
 from council.errors import ConfigError
 from council.files import private_folder
@@ -23,7 +24,7 @@ class PrefectServer:
     def __init__(self, home: Path, stack: ExitStack) -> None:
         self._home = home
         self._stack = stack
-        self._temporary: Child | None = None
+        self._started: Future[None] | None = None
         self._url = ""
         self._credentials = f"council:{secrets.token_urlsafe()}"
 
@@ -32,10 +33,11 @@ class PrefectServer:
 
         settings = get_current_settings()
         if settings.api.url:
+            self._url = _reach_set_server()
             return
         # Two servers that create the same database at once would both fail.
-        self._starting = FileLock(private_folder(settings.home) / "council-start.lock")
-        self._stack.enter_context(self._starting)
+        turn = FileLock(private_folder(settings.home) / "council-start.lock", thread_local=False)
+        self._stack.enter_context(turn)
         port = free_port()
         self._url = f"http://127.0.0.1:{port}/api"
         # Prefect's own temporary server, but tethered: Prefect's launcher leaves it running after
@@ -64,9 +66,19 @@ class PrefectServer:
             "PREFECT_UI_ENABLED": "0",
             "PREFECT_SERVER_API_AUTH_STRING": self._credentials,
         }
-        self._temporary = self._stack.enter_context(
-            Child(command, self._home / "logs" / "prefect.log", env)
-        )
+        watcher = self._stack.enter_context(ThreadPoolExecutor(1))
+        child = self._stack.enter_context(Child(command, self._home / "logs" / "prefect.log", env))
+        self._started = watcher.submit(self._await_start, child, turn)
+
+    def _await_start(self, child: Child, turn: BaseFileLock) -> None:
+        with httpx.Client(trust_env=False) as client:
+            child.wait_until(
+                lambda: responds(client, f"{self._url}/health"),
+                _START_SECONDS,
+                "Prefect's temporary server",
+                "If another version of Prefect made its database, set PREFECT_HOME to a new folder.",
+            )
+        turn.release()
 
     @contextmanager
     def connected(self) -> Iterator[str]:
@@ -75,17 +87,10 @@ class PrefectServer:
         from prefect.logging.handlers import APILogWorker
         from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
 
-        if self._temporary is None:
-            yield _reach_set_server()
+        if self._started is None:
+            yield self._url
             return
-        with httpx.Client(trust_env=False) as client:
-            self._temporary.wait_until(
-                lambda: responds(client, f"{self._url}/health"),
-                _START_SECONDS,
-                "Prefect's temporary server",
-                "If another version of Prefect made its database, set PREFECT_HOME to a new folder.",
-            )
-        self._starting.release()
+        self._started.result()
         with temporary_settings(
             {PREFECT_API_URL: self._url, PREFECT_API_AUTH_STRING: self._credentials}
         ):

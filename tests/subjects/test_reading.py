@@ -30,7 +30,7 @@ SAVED = {
     "totals": CLEAN + "Total,,,1235801.5,\n",
     "pasted": f"```csv\n{CLEAN}```\n",
     "full-width": CLEAN.replace("1234567.5", "１２３４５６７．５"),
-    "empty rows": CLEAN.replace("\n", "\n,,,,\n\n"),
+    "empty rows": CLEAN.replace("\n", "\n,,,,\n\n,,,-,---\n"),
     "headers": CLEAN.replace(HEADER, " ID ,Name,As Of,MarketCap,RET-30D\n"),
     "decimal commas": HEADER.replace(",", ";")
     + "007;Ünï 名前;25.12.2024;1.234.567,5;-0,125\nNA;Б;01.02.2024;1.234;0,5\n",

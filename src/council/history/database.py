@@ -33,9 +33,12 @@ class HistoryHeldError(StorageError):
     """Another program has the file open."""
 
 
-def fold_pending(home: Path) -> None:
-    """Fold the journal into the history if nobody holds it. Otherwise the journal waits."""
-    with suppress(HistoryHeldError, Timeout), _turn(home, wait=0):
+def fold_pending(home: Path, wait: float = 0) -> None:
+    """Fold the journal into the history if nobody holds it. Otherwise the journal waits.
+
+    `wait` is for another council process's turn, never for another program.
+    """
+    with suppress(HistoryHeldError, Timeout), _turn(home, wait):
         _fold(home)
 
 

@@ -32,6 +32,11 @@ class Router:
         self._arrivals = count()
         self._holders: OrderedDict[int, Server] = OrderedDict()
 
+    @property
+    def is_starved(self) -> bool:
+        """Requests wait only while no server has room, so room means that there are too few."""
+        return any(server.has_room for server in self.servers)
+
     async def acquire(self, priority: Priority, prefix: int, avoid: Server | None) -> Server:
         granted = asyncio.get_running_loop().create_future()
         request = _Request(priority, next(self._arrivals), prefix, avoid, granted)

@@ -77,8 +77,10 @@ class JudgePrompts:
         self._tensions = tensions
         self._options = (*pack.verdicts, NO_DECISION)
         self._with_passages = not with_long_texts
+        read = {field for persona in pack.personas.values() for field in persona.fields}
+        replaced = set() if with_long_texts else {name for name in read if pack.fields[name].long}
         self._facts = [
-            _stand_in(fact) if pack.fields[fact.field].long and not with_long_texts else fact
+            _stand_in(fact) if fact.field in replaced else fact
             for fact in facts_of(subject, pack, pack.judge.fields)
         ]
         self.system = _instructions(pack)

@@ -69,8 +69,9 @@ class PersonaPrompts:
         return self._ask(self._name, task, reply, FINDINGS_TOKENS if explain else 32)
 
     def findings(self, median: float) -> Ask:
+        conclusion = self._persona.concludes[0 if median > 50 else 1]
         task = (
-            f"Your conclusion: {self._persona.concludes[0 if median > 50 else 1]}. Which fact shows this best? "
+            f"Your conclusion: {conclusion}. Which fact shows this best? "
             f"Reply in JSON: {{{_FINDINGS_FORM}}}"
         )
         reply = _reply(scored=False, labels=self._labels)

@@ -56,7 +56,7 @@ class Recorder:
         self.row |= {"finished_at": None if error else datetime.now(UTC), "error": error}
         with self._turn:
             self._write([], {})
-        fold_pending(self._home)
+        fold_pending(self._home, wait=_FOLD_EVERY_SECONDS)
 
     def _write(self, lines: list[journal.Line], results: dict[int, Result]) -> None:
         """A kill between the two writes repeats the batch, and its later lines replace these."""

@@ -1,16 +1,14 @@
 """One scan: its steps, and the resources that they share."""
 
-import contextvars
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from pydantic import Field
 
-from council.errors import ConfigError, CouncilError, ScanStoppedError
+from council.errors import ConfigError, CouncilError
 from council.hashing import digest
 from council.history.database import require_writable
 from council.inference.answers import AnswerStore
@@ -19,6 +17,7 @@ from council.inference.loop import IoLoop
 from council.inference.seating import open_models
 from council.packs.loading import load_pack
 from council.progress import Progress
+from council.scanning.batches import run_in_batches
 from council.scanning.ledger import Ledger
 from council.scanning.recorder import Recorder
 from council.scanning.sitting import Case, Council
@@ -28,7 +27,6 @@ from council.subjects.source import Input, ReadOptions, Source
 ROUNDS = 3
 """How often a persona or the judge goes over a batch before its failures stand."""
 _CHECKED_AT_ONCE = 10_000
-_LARGEST_BATCH = 64
 
 
 class ScanOptions(ReadOptions, frozen=True):
@@ -85,6 +83,9 @@ class Scan:
         self._done = self._to_do = 0.0
         self._counting = threading.Lock()
         answers.trim()
+        untuned = dict.fromkeys(model.name for model in models.values() if not model.offsets)
+        if untuned and settings.sampling != "classic":
+            progress.note(f"No offsets for {', '.join(untuned)}: see `council packs tune`.")
         progress.note(f"Scan {self.id}, with {', '.join(dict.fromkeys(names.values()))}")
 
     def load(self) -> int:
@@ -110,38 +111,16 @@ class Scan:
         return rejected
 
     def each_batch(self, work: Callable[[int], object]) -> None:
-        """Call `work` with each batch's number, overlapping enough that the pool never waits."""
-        waiting = self.ledger.unfinished()
-        capacity = sum(pool.capacity for pool in set(self._council.models.values()))
-        size = min(_LARGEST_BATCH, 4 * capacity)
-        at_once = min(16, 2 + 2 * capacity // (size * len(self.pack.personas)))
-        self._to_do = len(waiting)
+        """Call `work` with the number of each batch of unfinished subjects, several at once."""
+        unfinished = self.ledger.unfinished()
+        self._to_do = len(unfinished)
         self._advance(0)
-        errors: list[BaseException] = []
 
-        def run(number: int, positions: list[int]) -> None:
-            if not errors:
-                self._batches[number] = [Case(at, self.ledger.subject(at)) for at in positions]
-                work(number)
+        def run(number: int, positions: Sequence[int]) -> None:
+            self._batches[number] = [Case(at, self.ledger.subject(at)) for at in positions]
+            work(number)
 
-        with ThreadPoolExecutor(at_once, "council-batch") as threads:
-            try:
-                batches = [
-                    threads.submit(
-                        contextvars.copy_context().run, run, number, waiting[at : at + size]
-                    )
-                    for number, at in enumerate(range(0, len(waiting), size), 1)
-                ]
-                for batch in as_completed(batches):
-                    # A batch that was merely stopped must not hide the error that stopped it.
-                    with suppress(ScanStoppedError):
-                        batch.result()
-                for batch in batches:
-                    batch.result()
-            except BaseException as error:
-                errors.append(error)
-                self.stop()
-                raise
+        run_in_batches(unfinished, set(self._council.models.values()), run, self.stop)
 
     def consult(self, persona_id: str, batch: int) -> list[str]:
         return self._loop.run(self._council.consult(persona_id, self._batches[batch]))
@@ -212,6 +191,8 @@ def open_scan(
         try:
             yield scan
         except BaseException as error:
+            if scan.recorder.row.get("finished_at"):
+                raise  # Trouble with printing the results is not the scan's.
             scan.stop()
             known = isinstance(error, CouncilError)
             with suppress(CouncilError):  # A full disk must not hide the first error.

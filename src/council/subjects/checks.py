@@ -1,5 +1,6 @@
 """The pack's data checks, run by Great Expectations before any model call."""
 
+import logging
 import reprlib
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -16,6 +17,8 @@ from council.subjects.subject import Subject
 
 # Great Expectations keeps one context for the whole process.
 _ONE_AT_A_TIME = threading.Lock()
+# It sets this logger to INFO, and then announces a folder that it never uses.
+logging.getLogger(ProgressBarsConfig.__module__).setLevel(logging.WARNING)
 
 
 class _Check(NamedTuple):

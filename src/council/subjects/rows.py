@@ -32,8 +32,14 @@ class Header(NamedTuple):
 
 
 def filled(grid: Iterable[GridRow]) -> Iterator[GridRow]:
-    """Without empty rows, and the fence around a table that was pasted from a chat."""
-    return (row for row in grid if not all(map(is_blank, row[1])) and list(row[1]) != ["```"])
+    """Without rows that are empty, or only rules and fences, as around a pasted table."""
+    for row in grid:
+        marks = [cell for cell in row[1] if not is_blank(cell)]
+        ruled = len(marks) > 1 and all(
+            isinstance(cell, str) and not cell.strip("- ") for cell in marks
+        )
+        if marks and not ruled and marks != ["```"]:
+            yield row
 
 
 def find_header(top: Sequence[GridRow], wants: Wants) -> Header:
