@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from rich.table import Table
 
 MOST_TABLE_ROWS = 500
+_NARROWEST_COLUMN = 10
 
 Record = Mapping[str, Any]
 
@@ -56,16 +57,25 @@ def _print_json(records: Iterable[Record]) -> None:
 
 
 def _print_table(columns: Sequence[str], records: Iterable[Record]) -> None:
-    table = new_table(*columns)
-    for record in islice(records, MOST_TABLE_ROWS):
-        values = (record[column] for column in columns)
-        table.add_row(
-            *(_text(round(v, 4) if isinstance(v, float) and abs(v) > 1e-3 else v) for v in values)
-        )
     output = console(width_if_piped=100_000)
+    rows = [[_short(record[column]) for column in columns] for record in islice(records, MOST_TABLE_ROWS)]
+    if len(columns) * _NARROWEST_COLUMN <= output.width:
+        table = new_table(*columns)
+        for row in rows:
+            table.add_row(*row)
+    else:  # Too many columns for the terminal: one under the other.
+        table = new_table("column", "value")
+        for row in rows:
+            for column, cell in zip(columns, row, strict=True):
+                table.add_row(inert(column), cell)
+            table.add_row()
     output.print(table)
     if any(True for _ in islice(records, 1)):
         output.print(f"The first {MOST_TABLE_ROWS} rows. --format csv or json prints them all.")
+
+
+def _short(value: Any) -> str:
+    return _text(round(value, 4) if isinstance(value, float) and abs(value) > 1e-3 else value)
 
 
 def _plain(value: Any) -> Any:

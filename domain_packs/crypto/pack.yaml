@@ -259,21 +259,21 @@ fields:
 
   # Contract and security
   public_notice: {label: Public warning}
-  is_honeypot: {type: boolean, label: Selling, words: [blocked by the contract (a honeypot), works normally]}
-  sell_tax: {type: number, format: percent, min: 0, max: 1, label: Tax on selling}
+  is_honeypot: {type: boolean, label: Selling, words: [blocked by the contract (a scam), works normally]}
+  sell_tax: {type: number, format: percent, min: 0, max: 1, label: Tax on selling, bands: {0: normal, 0.03: high, 0.15: a trap}}
   buy_tax: {type: number, format: percent, min: 0, max: 1, label: Tax on buying}
-  hidden_owner: {type: boolean, label: Contract ownership, words: [has a hidden owner, transparent]}
-  owner_change_balance: {type: boolean, label: Wallet balances, words: [the owner can change them, safe from the owner]}
+  hidden_owner: {type: boolean, label: Contract ownership, words: [has a hidden owner (a sign of a scam), transparent]}
+  owner_change_balance: {type: boolean, label: Wallet balances, words: [the owner can change them (dangerous), safe from the owner]}
   is_mintable: {type: boolean, label: New tokens, words: [the owner can mint more, cannot be minted]}
-  is_open_source: {type: boolean, label: Contract source, words: [published, kept secret]}
+  is_open_source: {type: boolean, label: Contract source, words: [published, kept secret (a bad sign)]}
   is_proxy: {type: boolean, label: Contract logic, words: [can be replaced, fixed]}
   is_blacklisted: {type: boolean, label: Freezing of wallets, words: [the issuer can do it, not possible]}
   transfer_pausable: {type: boolean, label: Pausing of transfers, words: [the issuer can do it, not possible]}
   trust_list: {type: boolean, label: Trust list, words: [listed as a well-known token, not listed], context: true}
-  lp_locked_share: {type: number, format: percent, min: 0, max: 1, label: Liquidity that is locked}
+  lp_locked_share: {type: number, format: percent, min: 0, max: 1, label: Liquidity that is locked, bands: {0: it can be pulled, 0.8: safe}}
   hacks: {type: list, label: Known hacks}
   hack_losses_usd: {type: number, format: usd, min: 0, label: Lost to hacks}
-  audits: {type: integer, min: 0, label: Security audits}
+  audits: {type: integer, min: 0, label: Security audits, bands: {0: never audited, 1: audited}}
 
   # Use
   tvl:
@@ -294,16 +294,16 @@ fields:
   holder_count: {type: integer, min: 0, label: Holders, bands: {0: very few, 2000: few, 20000: many}}
 
   # Code. Vendors write 0 for a count that they do not track.
-  repo_archived: {type: boolean, label: Code repository, words: [archived, open]}
+  repo_archived: {type: boolean, label: Code repository, words: [archived (abandoned), open]}
   repo_pushed_at: {type: date, format: age, label: Last code change}
-  commits_90d: {type: integer, min: 0, label: Commits in 90 days, bands: {0: idle, 10: slow, 60: active, 300: very active}}
+  commits_90d: {type: integer, min: 0, label: Commits in 90 days, bands: {0: abandoned, 10: slow, 60: active, 300: very active}}
   code_repo_contributors: {type: integer, min: 0, unknown: [0], label: Contributors, bands: {0: very few, 5: a small team, 30: many}}
   code_repo_stars:
     type: integer
     min: 0
     unknown: [0]
     label: GitHub stars
-    bands: {0: very few, 50: some, 500: many}
+    bands: {0: an obscure project, 50: a small project, 500: a popular project}
     compare: {field: code_repo_stars_90d_ago, since: in 90 days}
   code_repo_stars_90d_ago: {type: integer, min: 0, unknown: [0], label: GitHub stars 90 days ago, context: true}
   code_repo_forks: {type: integer, min: 0, unknown: [0], label: Forks}

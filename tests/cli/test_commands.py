@@ -21,7 +21,6 @@ HOSTILE = '=HYPERLINK("x") \x1b[2J\x1b]0;title\x07 [bold red]markup[/] \u202e\x9
 def test_scan_show_and_sql(cli, serve, on_prefect):
     scan = cli("scan", "--endpoint", serve().url)
     assert "5 subjects: 4 decided, 1 no_decision" in scan.stdout
-    assert "Columns used" in scan.stderr
     shown = cli("show", "quietrelay").stdout
     for part in (
         "strong, conviction 0.90",

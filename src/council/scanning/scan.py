@@ -50,7 +50,7 @@ class Scan:
     ) -> None:
         self.pack = load_pack(pack)
         self.source = Source(data, self.pack, options, stack)
-        for note in self.source.notes():
+        for note in self.source.notes() if data is not None else ["Judging the pack's examples."]:
             progress.note(note)
         require_writable(settings.home)
         on_input_read()
