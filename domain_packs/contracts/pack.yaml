@@ -1,7 +1,6 @@
 name: contracts
 description: A clause or a whole contract, read for the party that is asked to accept it.
 subject: contract text
-prompt_order: subject_first
 part_length: 6000
 
 # A risk is as bad as its worst part. A merit has to hold across the whole contract.
@@ -15,7 +14,7 @@ personas:
     parts: worst
     fields: [text, our_role, contract_value]
     questions:
-      - Does the provider refuse or limit its liability here?
+      - Does the provider say that it is not liable?
       - Does this text leave the customer to bear losses or damages?
       - Does this text excuse the provider from responsibility when things go wrong?
   payment:
@@ -40,7 +39,7 @@ personas:
     fields: [text, our_role]
     questions:
       - Does the provider take broad rights to the customer's content here?
-      - May the provider use or remove the customer's work as it likes?
+      - Does this text let the provider use or remove the customer's content?
       - Does the customer give up intellectual property under this text?
   jurisdiction:
     title: Jurisdiction
@@ -76,8 +75,8 @@ personas:
     fields: [text, our_role]
     questions:
       - May the provider change the terms or the service at any time?
-      - Is the customer bound by terms merely by using the service?
-      - Can the deal be altered without the customer's consent?
+      - Does this text say that using the service means accepting its terms?
+      - Does this text let the provider modify the agreement on its own?
   data_protection:
     title: Data protection
     bias: against
@@ -88,7 +87,7 @@ personas:
     fields: [text, our_role]
     questions:
       - May the provider share or sell the customer's data under this text?
-      - Does this text weaken the customer's privacy?
+      - Does this text let the provider pass on personal data?
       - Does this text give the provider free use of confidential data?
   deal_advocate:
     title: Deal advocate
@@ -111,8 +110,8 @@ personas:
     parts: mean
     fields: [text, our_role, contract_type]
     questions:
-      - Is this text fair to both sides?
-      - Is this text routine and balanced?
+      - Does this text treat the customer well?
+      - Is this text customer-friendly?
       - Does this text respect the customer's rights?
 
 pairs:

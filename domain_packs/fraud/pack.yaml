@@ -13,8 +13,8 @@ personas:
     fields: [title, description, category]
     questions:
       - Is this a scam?
-      - Does this read like a known kind of fraud?
-      - Is this suspicious?
+      - Is this fraudulent?
+      - Is someone being tricked here?
   lure:
     title: Lures and pressure
     bias: against
@@ -34,9 +34,10 @@ personas:
     temperature: 0.2
     fields: [profile, location, identity_verified, name_matches, contact_details, account_age_days]
     questions:
-      - Is this customer hiding who they are?
-      - Could this identity be fake?
-      - Is this customer hard to identify or verify?
+      - Is this customer clearly identified?
+      - Does this customer look trustworthy?
+      - Are the details of this customer specific and credible?
+    answers: {"yes": 100, "no": 0}
   behaviour:
     title: Behaviour
     bias: against
@@ -78,9 +79,9 @@ personas:
     temperature: 0.7
     fields: [title, description, profile, explanation]
     questions:
-      - Is this an honest, ordinary case?
-      - Is this customer legitimate?
-      - Is there a believable innocent explanation for this?
+      - Does this look trustworthy?
+      - Does this look honest and reliable?
+      - Would a careful person trust this?
   substance:
     title: Substance
     bias: for
@@ -152,7 +153,7 @@ fields:
   profile: {label: About the customer, long: true, aliases: [company_profile]}
   location: {label: Stated location, context: true}
   contact_details: {}
-  identity_verified: {type: boolean, label: Identity check, words: [passed, not passed]}
+  identity_verified: {type: boolean, label: Identity check, words: [passed, failed]}
   name_matches: {type: boolean, label: Name on the payment method, words: [matches the account, differs from the account]}
   account_age_days:
     type: integer

@@ -36,7 +36,7 @@ personas:
     questions:
       - Is this company overpriced?
       - Would the buyer be paying too much?
-      - Is the price high against similar companies?
+      - Is this company expensive?
   integration:
     title: Integration risk
     bias: against
@@ -46,8 +46,8 @@ personas:
     fields: [team_size, location, regions, systems, culture, acquirer]
     questions:
       - Would this company be hard to integrate?
-      - Is a merger with this company likely to be messy?
-      - Would this company's people and systems clash with a buyer's?
+      - {ask: "Is this company simple and compatible?", answers: {"yes": 100, "no": 0}}
+      - Does this company have conflicting systems or culture?
   legal:
     title: Legal and regulatory
     bias: against
@@ -56,9 +56,9 @@ personas:
     temperature: 0.2
     fields: [one_liner, industry, litigation, ip_ownership, combined_market_share, nonprofit]
     questions:
-      - Does this company carry serious legal risk?
-      - Could regulators or lawsuits block a purchase of this company?
-      - Would a buyer inherit legal trouble?
+      - Is this company being sued?
+      - Is this company in legal trouble?
+      - {ask: "Is this an ordinary, lawful business?", answers: {"yes": 100, "no": 0}}
   competition:
     title: Competition
     bias: against
@@ -196,7 +196,13 @@ fields:
   change_of_control: {type: boolean, label: Key contracts after a sale, words: [customers may cancel them, stay in force]}
 
   asking_price: {type: number, format: usd, min: 0}
-  revenue_multiple: {type: number, min: 0, label: Price, suffix: times revenue}
+  revenue_multiple:
+    type: number
+    min: 0
+    label: Price
+    suffix: times revenue
+    bands: {0: a modest price, 5: a full price, 8: expensive, 15: very expensive}
+    compare: {field: peer_revenue_multiple, since: on the price of similar companies}
   peer_revenue_multiple: {type: number, min: 0, label: Price of similar companies, suffix: times revenue, context: true}
   deal_terms: {}
 

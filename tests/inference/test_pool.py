@@ -11,7 +11,8 @@ import pytest
 import council
 from council.errors import PoolDownError
 from council.network import free_port
-from helpers import proposals, rows, statuses
+from council.packs.scaffold import create_pack
+from helpers import edit, proposals, rows, statuses
 from scripted import DROP, FAILURES, HANG, content, error
 
 
@@ -129,10 +130,12 @@ def test_a_slow_server_gets_less_work(serve, starter):
     assert 0 < len(slow.requests) < len(fast.requests) / 2
 
 
-def test_a_shared_prefix_stays_on_one_server(serve):
+def test_a_shared_prefix_stays_on_one_server(serve, tmp_path):
+    create_pack(pack := tmp_path / "posts", "moderation")
+    edit(pack / "pack.yaml", "subject: post", "subject: post\nprompt_order: subject_first")
     servers = [serve(briefly) for _ in range(3)]
     posts = [{"text": f"Post number {n}."} for n in range(40)]
-    council.evaluate(posts, "contracts", endpoint=[server.url for server in servers])
+    council.evaluate(posts, pack, endpoint=[server.url for server in servers])
     homes = Counter(
         post
         for server in servers
