@@ -7,7 +7,7 @@ from types import FrameType
 from typing import Annotated
 
 import typer
-from council.cli import doctor, history, packs, pool, scan
+from council.cli import calibration, doctor, history, packs, pool, scan
 from council.cli.terminal import say
 
 from council.errors import CouncilError
@@ -22,6 +22,10 @@ app = typer.Typer(
 )
 for command in (scan.scan, history.show, history.sql, history.backup, doctor.doctor):
     app.command()(command)
+app.command("eval")(calibration.evaluate)
+app.command()(calibration.calibrate)
+app.command()(calibration.replay)
+app.add_typer(calibration.outcomes_app, name="outcomes")
 app.add_typer(packs.app, name="packs")
 app.add_typer(pool.app, name="pool")
 

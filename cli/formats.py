@@ -58,7 +58,10 @@ def _print_json(records: Iterable[Record]) -> None:
 
 def _print_table(columns: Sequence[str], records: Iterable[Record]) -> None:
     output = console(width_if_piped=100_000)
-    rows = [[_short(record[column]) for column in columns] for record in islice(records, MOST_TABLE_ROWS)]
+    rows = [
+        [_short(record[column]) for column in columns]
+        for record in islice(records, MOST_TABLE_ROWS)
+    ]
     if len(columns) * _NARROWEST_COLUMN <= output.width:
         table = new_table(*columns)
         for row in rows:

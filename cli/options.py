@@ -1,9 +1,11 @@
 """Options that several commands share."""
 
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
+
+from council.errors import InputError
 
 
 class Format(StrEnum):
@@ -30,3 +32,32 @@ ModelOption = Annotated[
         help="The model at the endpoint or, with no endpoint, a GGUF file or a hub repository.",
     ),
 ]
+PackOption = Annotated[str, typer.Option(metavar="NAME_OR_DIR", help="The domain pack.")]
+MapOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="FIELD=COLUMN", help="Fill a field from a column. Repeatable."),
+]
+LimitOption = Annotated[int | None, typer.Option(min=1, help="Take only the first so many rows.")]
+SamplingOption = Annotated[
+    Literal["probability", "classic"] | None,
+    typer.Option(help="The default is probability wherever the endpoint allows it."),
+]
+EncodingOption = Annotated[str | None, typer.Option(help="Of text files. The default is UTF-8.")]
+SheetOption = Annotated[str | None, typer.Option(help="The workbook's sheet, if several fit.")]
+DecimalOption = Annotated[
+    Literal[".", ","] | None,
+    typer.Option(help="The decimal mark, if the file does not show it."),
+]
+DateOrderOption = Annotated[
+    Literal["dmy", "mdy"] | None,
+    typer.Option(help="For 01/02/2024, if the file does not show it."),
+]
+
+
+def column_map(pairs: list[str] | None) -> dict[str, str]:
+    mapping: dict[str, str] = {}
+    for pair in pairs or ():
+        field, equals, column = (part.strip() for part in pair.partition("="))
+        if not equals or mapping.setdefault(field, column) != column:
+            raise InputError(f"--map {pair}: write FIELD=COLUMN, once for each field.")
+    return mapping

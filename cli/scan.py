@@ -4,14 +4,13 @@ import logging
 from contextlib import ExitStack
 from importlib import import_module
 from itertools import chain
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
+from council.cli import options as shared
 from council.cli.formats import print_records
-from council.cli.options import EndpointOption, Format, FormatOption, ModelOption
+from council.cli.options import Format, FormatOption
 from council.cli.terminal import say, terminal_progress
-
-from council.errors import InputError
 
 
 def scan(
@@ -22,20 +21,12 @@ def scan(
             "or - for standard input. With none, the pack's examples.",
         ),
     ] = None,
-    pack: Annotated[str, typer.Option(metavar="NAME_OR_DIR", help="The domain pack.")] = "crypto",
-    endpoint: EndpointOption = None,
-    model: ModelOption = None,
-    map: Annotated[
-        list[str] | None,
-        typer.Option(metavar="FIELD=COLUMN", help="Fill a field from a column. Repeatable."),
-    ] = None,
-    limit: Annotated[
-        int | None, typer.Option(min=1, help="Judge only the first so many rows.")
-    ] = None,
-    sampling: Annotated[
-        Literal["probability", "classic"] | None,
-        typer.Option(help="The default is probability wherever the endpoint allows it."),
-    ] = None,
+    pack: shared.PackOption = "crypto",
+    endpoint: shared.EndpointOption = None,
+    model: shared.ModelOption = None,
+    map: shared.MapOption = None,
+    limit: shared.LimitOption = None,
+    sampling: shared.SamplingOption = None,
     samples: Annotated[
         int | None, typer.Option(min=1, help="Samples a persona. The default is the pack's, 3.")
     ] = None,
@@ -44,18 +35,10 @@ def scan(
     resume: Annotated[
         bool, typer.Option("--resume", help="Continue the latest scan of this input and pack.")
     ] = False,
-    encoding: Annotated[
-        str | None, typer.Option(help="Of text files. The default is UTF-8.")
-    ] = None,
-    sheet: Annotated[str | None, typer.Option(help="The workbook's sheet, if several fit.")] = None,
-    decimal: Annotated[
-        Literal[".", ","] | None,
-        typer.Option(help="The decimal mark, if the file does not show it."),
-    ] = None,
-    date_order: Annotated[
-        Literal["dmy", "mdy"] | None,
-        typer.Option(help="For 01/02/2024, if the file does not show it."),
-    ] = None,
+    encoding: shared.EncodingOption = None,
+    sheet: shared.SheetOption = None,
+    decimal: shared.DecimalOption = None,
+    date_order: shared.DateOrderOption = None,
     format: FormatOption = Format.table,
 ) -> None:
     """Judge subjects, and store the verdicts."""
@@ -67,7 +50,7 @@ def scan(
 
     settings = load_settings(endpoint=endpoint, model=model, sampling=sampling, samples=samples)
     options = ScanOptions(
-        map=_column_map(map or []),
+        map=shared.column_map(map),
         limit=limit,
         encoding=encoding,
         sheet=sheet,
@@ -107,15 +90,6 @@ def scan(
     if format is Format.table:
         say("`council show SUBJECT` prints a verdict's scores and findings.", "dim")
     raise typer.Exit(3 if counts["incomplete"] or counts["rejected"] else 0)
-
-
-def _column_map(pairs: list[str]) -> dict[str, str]:
-    mapping: dict[str, str] = {}
-    for pair in pairs:
-        field, equals, column = (part.strip() for part in pair.partition("="))
-        if not equals or mapping.setdefault(field, column) != column:
-            raise InputError(f"--map {pair}: write FIELD=COLUMN, once for each field.")
-    return mapping
 
 
 def _silence_prefect() -> None:

@@ -7,7 +7,7 @@ from prefect import State, get_run_logger, task
 from prefect.cache_policies import NO_CACHE
 
 from council.errors import listed
-from council.scanning.scan import ROUNDS
+from council.scanning.sitting import ROUNDS
 
 
 class MissingAnswersError(Exception):

@@ -169,8 +169,8 @@ judge:
 
 # Shares and changes are fractions: 0.12, or 12% with the sign.
 fields:
-  name: {context: true}
-  symbol: {context: true}
+  name: {context: true, identifying: true}
+  symbol: {context: true, identifying: true}
   categories: {type: list}
   description: {long: true}
   whitepaper: {label: Whitepaper excerpt, aliases: [excerpt], long: true}

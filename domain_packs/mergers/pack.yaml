@@ -153,7 +153,7 @@ judge:
 
 # Shares, margins and growth are fractions: 0.12, or 12% with the sign.
 fields:
-  name: {context: true}
+  name: {context: true, identifying: true}
   one_liner: {label: What it does, aliases: [tagline]}
   description: {long: true, aliases: [long_description]}
   industry: {}

@@ -36,7 +36,7 @@ def test_every_view_is_commented_and_opens_in_plain_duckdb(scan, home):
                 "SELECT view_name, comment FROM duckdb_views() WHERE NOT internal"
             ).fetchall()
         )
-        assert views.keys() == set(schema.TABLES)
+        assert views.keys() == {*schema.TABLES, "verdict_outcomes"}
         assert all(views.values())
         assert database.sql(COUNTS).fetchall() == [(1, 2, 2, 6, 18, 6, 2, 6, 0)]
 

@@ -69,7 +69,7 @@ def _download(progress: Progress, repository: str, quantisation: str | None) -> 
 
     class Bar(tqdm):
         def __init__(self, *_: Any, total: int | None = None, initial: int = 0, **__: Any) -> None:
-            super().__init__(disable=True)
+            super().__init__(disable=True)  # type: ignore[no-untyped-call]
             self.size, self.received = total or 0, initial
 
         def update(self, n: float | None = 1) -> None:

@@ -13,6 +13,7 @@ from council.errors import ConfigError, StorageError
 from council.files import atomically, private_folder, storage_error, storing
 from council.history import journal
 from council.history.schema import (
+    OUTCOME_KEY,
     SUBJECT_TABLES,
     TABLES,
     create_views,
@@ -183,12 +184,12 @@ def _open_for_reading(database: Connection, home: Path) -> None:
 
 def _lay_journal_over_history(database: Connection) -> None:
     database.execute("USE memory; CREATE SCHEMA store")
-    newer = dict.fromkeys(SUBJECT_TABLES, "verdicts USING (scan_id, subject_id)")
-    newer["scans"] = "scans USING (scan_id)"
-    for table in TABLES:
-        replaced = f"ANTI JOIN journal.store.{newer[table]}" if table in newer else ""
+    keys = dict.fromkeys(SUBJECT_TABLES, ("verdicts", "scan_id || ' ' || subject_id"))
+    keys |= {"scans": ("scans", "scan_id"), "outcomes": ("outcomes", OUTCOME_KEY)}
+    for table, (newer, key) in keys.items():
         database.execute(
-            f"CREATE VIEW store.{table} AS SELECT old.* FROM history.store.{table} AS old "
-            f"{replaced} UNION ALL FROM journal.store.{table}"
+            f"CREATE VIEW store.{table} AS FROM history.store.{table} "
+            f"WHERE {key} NOT IN (SELECT {key} FROM journal.store.{newer}) "
+            f"UNION ALL FROM journal.store.{table}"
         )
     create_views(database)

@@ -1,7 +1,7 @@
 """Finished work as whole files, which need no lock, and folding them into a database.
 
-Each line of a file holds every row of one subject, or the row of one scan. A later line for the
-same subject or scan replaces an earlier one, so folding a file twice changes nothing.
+Each line of a file holds every row of one subject, the row of one scan, or outcomes.
+A later line for the same one replaces an earlier one, so folding a file twice changes nothing.
 """
 
 from collections.abc import Iterable, Sequence
@@ -12,7 +12,13 @@ from duckdb import DuckDBPyConnection as Connection
 from pydantic_core import to_json
 
 from council.files import atomically, private_folder
-from council.history.schema import SUBJECT_TABLES, format_version, literal, require_known
+from council.history.schema import (
+    OUTCOME_KEY,
+    SUBJECT_TABLES,
+    format_version,
+    literal,
+    require_known,
+)
 
 Line = dict[str, Any]
 """`scan_id`, `subject_id`, and a list of rows by table."""
@@ -75,7 +81,16 @@ def fold(database: Connection, files: Sequence[Path]) -> None:
             f"INSERT INTO store.{table} SELECT unnest(entry) FROM (SELECT unnest({table}) AS entry "
             "FROM lines ORDER BY filename, subjects[1].position)"
         )
-    database.execute("COMMIT")
+    database.execute(
+        f"""CREATE OR REPLACE TEMP TABLE observed AS
+        SELECT * EXCLUDE (filename)
+        FROM (SELECT filename, unnest(entry) FROM (SELECT filename, unnest(outcomes) AS entry FROM lines))
+        QUALIFY row_number() OVER (PARTITION BY {OUTCOME_KEY} ORDER BY filename DESC) = 1;
+        DELETE FROM store.outcomes
+        WHERE {OUTCOME_KEY} IN (SELECT {OUTCOME_KEY} FROM observed);
+        INSERT INTO store.outcomes FROM observed;
+        COMMIT"""
+    )
 
 
 def _without_wildcards(file: Path) -> str:

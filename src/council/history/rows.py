@@ -7,6 +7,8 @@ from council.history.journal import Line
 from council.judging.results import Result
 from council.subjects.subject import Subject
 
+_JUDGES_OWN = {"judge_verdict", "judge_conviction", "judge_favourable"}
+
 
 def scan_line(row: dict[str, Any]) -> Line:
     return {"scan_id": row["scan_id"], "scans": [row]}
@@ -14,7 +16,11 @@ def scan_line(row: dict[str, Any]) -> Line:
 
 def subject_line(result: Result, subject: Subject, position: int, pack: str) -> Line:
     tables: dict[str, list[dict[str, Any]]] = {
-        "verdicts": [result.summary() | {"pack": pack, "judged_at": datetime.now(UTC)}],
+        "verdicts": [
+            result.summary()
+            | result.model_dump(include=_JUDGES_OWN)
+            | {"pack": pack, "judged_at": datetime.now(UTC)}
+        ],
         "subjects": [
             subject.model_dump(include={"place", "as_of", "fields", "input"})
             | {"position": position}

@@ -18,6 +18,8 @@ SUBJECT_TABLES = (
     "judge_runs",
 )
 TABLES = ("scans", *SUBJECT_TABLES, "outcomes")
+OUTCOME_KEY = "json_array(pack, name, subject_id, coalesce(as_of::VARCHAR, observed_at::VARCHAR))"
+"""An outcome replaces an earlier one with the same key."""
 
 
 def format_version() -> int:

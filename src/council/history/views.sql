@@ -24,4 +24,15 @@ CREATE OR REPLACE VIEW judge_runs AS FROM store.judge_runs;
 COMMENT ON VIEW judge_runs IS 'One row a run of the judge, with the order in which it read the personas.';
 
 CREATE OR REPLACE VIEW outcomes AS FROM store.outcomes;
-COMMENT ON VIEW outcomes IS 'One row a known outcome of a subject. No command fills it yet.';
+COMMENT ON VIEW outcomes IS 'One row a known outcome of a subject. With as_of, it belongs only to verdicts on data of that day.';
+
+CREATE OR REPLACE VIEW verdict_outcomes AS
+SELECT v.*, o.name AS outcome, o.observed_at, o.favourable, o.label, o.value,
+    v.judge_favourable = o.favourable AS correct
+FROM store.verdicts AS v
+JOIN store.outcomes AS o ON o.pack = v.pack AND o.subject_id = v.subject_id
+WHERE v.as_of < o.observed_at AND coalesce(o.as_of = (v.as_of AT TIME ZONE 'UTC')::DATE, true)
+QUALIFY row_number() OVER (
+    PARTITION BY v.scan_id, v.subject_id, o.name ORDER BY o.as_of IS NULL, o.observed_at
+) = 1;
+COMMENT ON VIEW verdict_outcomes IS 'One row a verdict and kind of outcome: the first outcome that was observed after the data that it judged.';

@@ -12,7 +12,7 @@ from council.errors import CallError, ConfigError, TooLongError
 from council.hashing import digest
 from council.inference import faults
 from council.inference.answers import AnswerStore
-from council.inference.asks import Answer, Ask, Call
+from council.inference.asks import Answer, Ask, Call, Usage
 from council.inference.offsets import without_offset
 from council.inference.pool import ModelPool
 from council.inference.replies import Completion, parse_choice
@@ -48,6 +48,8 @@ class Client:
     sampling: Sampling | None
     spent: Counter[str] = field(default_factory=Counter)
     """Requests, and the tokens that servers reported, failed attempts included."""
+    needed: Counter[str] = field(default_factory=Counter)
+    """The tokens of the answers that were used, whoever paid for them."""
     failed_keys: set[str] = field(default_factory=set)
     retry_blocks: "count[int]" = field(default_factory=lambda: count(random.randrange(2**22)))
 
@@ -103,7 +105,10 @@ class Conversation:
             except faults.AttemptError as error:
                 await self._recover(error, key, failures)
         self._client.failed_keys.discard(key)
-        return [answer for answer in answers.values() if answer]
+        drawn = [answer for answer in answers.values() if answer]
+        for answer in drawn:
+            self._client.needed.update(answer.call.model_dump(include=set(Usage.model_fields)))
+        return drawn
 
     async def _attempt(
         self,

@@ -50,6 +50,9 @@ def agreement_gate(pack: Pack, runs: Sequence[JudgeRun]) -> Outcome:
         conviction=conviction,
         action=pack.verdicts[agreed].action_at(conviction),
         p_favourable=p_favourable,
+        judge_verdict=agreed,
+        judge_conviction=conviction,
+        judge_favourable=pack.verdicts[agreed].favourable,
     )
 
 

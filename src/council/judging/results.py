@@ -39,6 +39,10 @@ class Outcome(BaseModel):
     p_favourable: float | None = None
     reason: str | None = None
     rationale: str | None = None
+    judge_verdict: str | None = None
+    """What the judge's runs agreed on, before any calibration. So are the next two."""
+    judge_conviction: float | None = None
+    judge_favourable: bool | None = None
 
 
 class Result(Outcome):
@@ -50,6 +54,7 @@ class Result(Outcome):
     judge_runs: list[JudgeRun] = []
 
     def summary(self) -> dict[str, Any]:
-        """Its row of the `verdicts` view."""
-        columns = ("subject_id", *Outcome.model_fields, "as_of", "scan_id")
+        """The columns that a scan prints."""
+        own = (name for name in Outcome.model_fields if not name.startswith("judge_"))
+        columns = ("subject_id", *own, "as_of", "scan_id")
         return {column: getattr(self, column) for column in columns}

@@ -64,7 +64,9 @@ def load_pack(name_or_folder: str | Path) -> Pack:
         raise _report(file, document, list(_shape_mistakes(error, document))) from None
     mistakes = list(dict.fromkeys(find_mistakes(described)))
     prompts = {name: folder / "prompts" / f"{name}.md" for name in (*described.personas, "judge")}
-    instructions = {name: _read(path).strip() for name, path in prompts.items() if path.is_file()}
+    instructions = {
+        name: read_pack_file(path).strip() for name, path in prompts.items() if path.is_file()
+    }
     mistakes += [
         Mistake(
             (name,) if name == "judge" else ("personas", name),
@@ -83,7 +85,7 @@ def load_pack(name_or_folder: str | Path) -> Pack:
     )
 
 
-def _read(file: Path) -> str:
+def read_pack_file(file: Path) -> str:
     try:
         if file.stat().st_size > MAX_FILE_BYTES:
             raise PackError(f"{file} is over the limit of {MAX_FILE_BYTES:,} bytes. Shorten it.")
@@ -93,7 +95,7 @@ def _read(file: Path) -> str:
 
 
 def _parse(file: Path) -> CommentedMap:
-    text = _read(file)
+    text = read_pack_file(file)
     try:
         _refuse_excess(file, text)
         # YAML 1.2, in which the answers `yes` and `no` are words and not booleans.

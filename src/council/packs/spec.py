@@ -54,6 +54,8 @@ class FieldSpec(_Spec):
     """Show the change from an earlier value."""
     context: bool = False
     """Background only: a slice that holds nothing else has no data."""
+    identifying: bool = False
+    """A name, which `council eval --mask` hides here and in every other field."""
     long: bool = False
     """A text that may exceed the model's context, and is then read in parts."""
 
@@ -182,6 +184,10 @@ class Pack(PackSpec):
     @property
     def examples(self) -> Path:
         return self.folder / "examples.jsonl"
+
+    def with_fields(self, fields: dict[str, FieldSpec]) -> "Pack":
+        """A copy for reading a file that has other columns, such as labels."""
+        return self.model_copy(update={"fields": fields})
 
 
 def column_key(header: str) -> str:

@@ -27,6 +27,10 @@ def data_rule(pack: Pack) -> str:
     )
 
 
+def scoring_task(pack: Pack) -> str:
+    return f"Score this {pack.subject} from 0 (worst for the {pack.subject}) to 100 (best for it)"
+
+
 class PersonaPrompts:
     """The asks of one persona about one slice."""
 
@@ -57,8 +61,7 @@ class PersonaPrompts:
         return question, choice(self._name, self._system, user, "answer", options, key)
 
     def scoring(self, explain: bool) -> Ask:
-        subject = self._pack.subject
-        task = f"Score this {subject} from 0 (worst for the {subject}) to 100 (best for it)"
+        task = scoring_task(self._pack)
         if explain:
             task += (
                 f', and give your findings. Reply in JSON: {{"score": <0-100>, {_FINDINGS_FORM}}}'

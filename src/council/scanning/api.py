@@ -1,6 +1,5 @@
 """The Python call: a scan without Prefect."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +8,7 @@ from pydantic import ValidationError
 from council.errors import ConfigError, suggest
 from council.judging.results import Result
 from council.progress import Progress
-from council.scanning.scan import ROUNDS, Scan, ScanOptions, open_scan
+from council.scanning.scan import Scan, ScanOptions, open_scan
 from council.settings import Settings, load_settings
 from council.subjects.source import Input
 
@@ -57,13 +56,5 @@ def scan_options(**options: Any) -> ScanOptions:
 
 
 def _run_batch(scan: Scan, batch: int) -> None:
-    _in_rounds(scan.consult_all, batch)
-    if scan.gate(batch):
-        _in_rounds(scan.judge, batch)
+    scan.hear(batch)
     scan.store(batch)
-
-
-def _in_rounds(step: Callable[[int], list[str]], batch: int) -> None:
-    for _ in range(ROUNDS):
-        if not step(batch):
-            return

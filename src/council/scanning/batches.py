@@ -35,9 +35,9 @@ def run_in_batches(
             while waiting or running:
                 starved = all(pool.router.is_starved for pool in pools)
                 if waiting and len(running) < (_MOST_AT_ONCE if starved else _FEWEST_AT_ONCE):
-                    running.add(
-                        threads.submit(contextvars.copy_context().run, work, *waiting.popleft())
-                    )
+                    number, own = waiting.popleft()
+                    context = contextvars.copy_context()  # Prefect finds the flow run through it.
+                    running.add(threads.submit(context.run, work, number, own))
                 done, running = wait(running, _LOOK_EVERY_SECONDS, FIRST_COMPLETED)
                 for batch in done:
                     batch.result()

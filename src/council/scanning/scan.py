@@ -15,6 +15,7 @@ from council.inference.answers import AnswerStore
 from council.inference.client import Client
 from council.inference.loop import IoLoop
 from council.inference.seating import open_models
+from council.judging.fit import latest_fit
 from council.packs.loading import load_pack
 from council.progress import Progress
 from council.scanning.batches import run_in_batches
@@ -24,8 +25,6 @@ from council.scanning.sitting import Case, Council
 from council.settings import Settings
 from council.subjects.source import Input, ReadOptions, Source
 
-ROUNDS = 3
-"""How often a persona or the judge goes over a batch before its failures stand."""
 _CHECKED_AT_ONCE = 10_000
 
 
@@ -60,13 +59,19 @@ class Scan:
         names = {role: model.name for role, model in models.items()}
         offsets = [model.offsets for model in models.values()]
         samples = settings.samples or self.pack.samples
-        method = {
+        method: dict[str, object] = {
             "models": names,
             "offsets": digest(offsets)[:16] if any(offsets) else None,
             "samples": samples,
             "explained": options.explain,
             "seed": settings.seed,
         }
+        # What a calibration holds for. The seed is left out: it should not matter.
+        key = digest(self.pack.hash, method | {"seed": None}, settings.sampling or "probability")[
+            :12
+        ]
+        fit = latest_fit(settings.home, key)
+        method |= {"method": key, "calibration": fit and fit.name}
         self.ledger = self._open_ledger(settings, options, method | {"sampling": settings.sampling})
         stack.callback(self.ledger.close)
         self.id = self.ledger.scan_id
@@ -75,7 +80,9 @@ class Scan:
         stack.callback(answers.close)
         stack.callback(self.stop)
         client = Client(answers, settings.seed, settings.sampling, Counter(state.spent))
-        self._council = Council(self.pack, models, client, samples, options.explain, self._advance)
+        self._council = Council(
+            self.pack, models, client, samples, options.explain, self._advance, fit
+        )
         described = {"pack": self.pack.name, "pack_hash": self.pack.hash, "input": self.source.name}
         row = described | method | {"subjects": self.source.count}
         self.recorder = Recorder(settings.home, self.ledger, client.spent, row)
@@ -86,6 +93,10 @@ class Scan:
         untuned = dict.fromkeys(model.name for model in models.values() if not model.offsets)
         if untuned and settings.sampling != "classic":
             progress.note(f"No offsets for {', '.join(untuned)}: see `council packs tune`.")
+        if fit:
+            progress.note(
+                f"Conviction is calibrated, by version {fit.version} of {fit.fitted_at:%Y-%m-%d}."
+            )
         progress.note(f"Scan {self.id}, with {', '.join(dict.fromkeys(names.values()))}")
 
     def load(self) -> int:
@@ -125,8 +136,8 @@ class Scan:
     def consult(self, persona_id: str, batch: int) -> list[str]:
         return self._loop.run(self._council.consult(persona_id, self._batches[batch]))
 
-    def consult_all(self, batch: int) -> list[str]:
-        return self._loop.run(self._council.consult_all(self._batches[batch]))
+    def hear(self, batch: int) -> None:
+        self._loop.run(self._council.hear(self._batches[batch]))
 
     def gate(self, batch: int) -> int:
         """Returns how many subjects may go to the judge."""

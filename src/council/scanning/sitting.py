@@ -1,13 +1,14 @@
 """The council in session: personas, the integrity gate and the judge, over a batch of cases."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
 from council.inference.client import Client, Conversation
 from council.inference.pool import ModelPool
+from council.judging.fit import Fit
 from council.judging.gates import integrity_gate
 from council.judging.judge import Judge, Judgement
 from council.judging.results import Outcome, Tension
@@ -19,6 +20,8 @@ from council.subjects.subject import Subject
 
 T = TypeVar("T")
 
+ROUNDS = 3
+"""How often a persona or the judge goes over a batch before its failures stand."""
 PANEL_SHARE = 0.7
 """About how much of a subject's time the personas take."""
 
@@ -45,6 +48,7 @@ class Council:
     explain: bool
     advance: Callable[[float], None]
     """Told of each share of a subject's work that is done."""
+    fit: Fit | None = None
 
     async def consult(self, persona_id: str, cases: list[Case]) -> list[str]:
         """Have one persona read the cases. Returns the failures that a retry might mend."""
@@ -68,11 +72,13 @@ class Council:
                 and (persona_id not in case.panel or case.panel[persona_id].retryable)
             ]
 
-        await _all(map(read, unread()))
+        await side_by_side(map(read, unread()))
         return [f"{case.subject.id}: {case.panel[persona_id].cause}" for case in unread()]
 
     async def consult_all(self, cases: list[Case]) -> list[str]:
-        failures = await _all(self.consult(persona_id, cases) for persona_id in self.pack.personas)
+        failures = await side_by_side(
+            self.consult(persona_id, cases) for persona_id in self.pack.personas
+        )
         return [failure for own in failures for failure in own]
 
     def gate(self, cases: list[Case]) -> list[Case]:
@@ -101,21 +107,38 @@ class Council:
             converse = self._converse("judge", (cases[0].position, -1, case.position))
             first = case.judgement is None
             case.judgement = await judge.rule(converse, case.subject, case.panel, case.tensions)
+            if self.fit:
+                calibrated = self.fit.apply(case.judgement.outcome, self.pack)
+                case.judgement = case.judgement._replace(outcome=calibrated)
             self.advance(first * (1 - PANEL_SHARE))
 
-        await _all(rule(case) for case in cases if not case.judgement or case.judgement.retryable)
+        await side_by_side(
+            rule(case) for case in cases if not case.judgement or case.judgement.retryable
+        )
         return [
             f"{case.subject.id}: {case.judgement.outcome.reason}"
             for case in cases
             if case.judgement and case.judgement.retryable
         ]
 
+    async def hear(self, cases: list[Case]) -> None:
+        """Every step, with its retries, for callers that have no Prefect to retry for them."""
+        await in_rounds(lambda: self.consult_all(cases))
+        passed = self.gate(cases)
+        await in_rounds(lambda: self.judge(passed))
+
     def _converse(self, role: str, priority: tuple[int, ...]) -> Callable[[str], Conversation]:
         return partial(Conversation, self.client, self.models[role], priority)
 
 
-async def _all(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
-    """Run side by side. The first error cancels the rest and is raised as itself."""
+async def in_rounds(step: Callable[[], Awaitable[list[str]]]) -> None:
+    for _ in range(ROUNDS):
+        if not await step():
+            return
+
+
+async def side_by_side(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+    """The first error cancels the rest and is raised as itself."""
     try:
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(piece) for piece in work]

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -11,19 +10,17 @@ from pydantic import BaseModel, Field, ValidationError
 
 from council.errors import CallError, PackError, suggest
 from council.files import private_folder
-from council.inference.answers import AnswerStore
 from council.inference.client import Client
-from council.inference.loop import IoLoop
 from council.inference.offsets import Offsets, measure_offset, offset_files, save_offsets
 from council.inference.pool import ModelPool
-from council.inference.seating import open_models
 from council.judging.prompts import verdict_question
 from council.packs.spec import NO_DECISION, Pack
 from council.panel.prompts import PersonaPrompts
 from council.panel.results import Sample
 from council.progress import Progress
 from council.scanning.preview import checked_subjects
-from council.scanning.sitting import PANEL_SHARE, Case, Council
+from council.scanning.sitting import PANEL_SHARE, Case, Council, in_rounds
+from council.scanning.trial import open_trial
 from council.settings import Settings
 
 
@@ -81,18 +78,14 @@ def tune(
 ) -> tuple[Path, list[Separation]]:
     """Measure each wording's offset, then the judge's on the corrected panels, and save them."""
     references = load_reference(pack)
-    with ExitStack() as stack:
-        answers = AnswerStore(
-            private_folder(settings.home), "tune", False, settings.answer_store_mb
-        )
-        stack.callback(answers.close)
-        loop = IoLoop()
-        models = open_models(pack, settings, progress, loop, stack)
-        for model in models.values():
+    with open_trial(
+        pack, settings.model_copy(update={"sampling": "probability"}), progress
+    ) as trial:
+        for model in trial.models.values():
             model.offsets = {}
-        client = Client(answers, settings.seed, "probability")
-        separations = loop.run(_Tuner(pack, models, client, references, progress).run())
-    measured: Offsets = {model.label: model.offsets for model in models.values()}
+        tuner = _Tuner(pack, trial.models, trial.client(), references, progress)
+        separations = trial.loop.run(tuner.run())
+    measured: Offsets = {model.label: model.offsets for model in trial.models.values()}
     file = offset_files(pack, settings.home)[0 if into_pack else 1]
     private_folder(file.parent)
     save_offsets(file, measured)
@@ -125,7 +118,7 @@ class _Tuner:
 
     async def _consult(self) -> list[Case]:
         cases = [Case(case.position, case.subject) for case, _ in self._references]
-        await self._council.consult_all(cases)
+        await in_rounds(lambda: self._council.consult_all(cases))
         self._require_none(result.cause for case in cases for result in case.panel.values())
         return cases
 
@@ -159,7 +152,8 @@ class _Tuner:
             self._council.models[name].offsets[key] = measure_offset(readings)
 
     async def _measure_judge(self, cases: list[Case]) -> None:
-        await self._council.judge(self._council.gate(cases))
+        passed = self._council.gate(cases)
+        await in_rounds(lambda: self._council.judge(passed))
         by_verdict = defaultdict(list)
         for case, (_, expected) in zip(cases, self._references, strict=True):
             assert case.judgement is not None

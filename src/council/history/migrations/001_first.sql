@@ -3,7 +3,8 @@ CREATE SCHEMA store;
 
 CREATE TABLE store.scans (
     scan_id VARCHAR NOT NULL, pack VARCHAR, pack_hash VARCHAR, input VARCHAR,
-    models JSON, offsets VARCHAR, sampling VARCHAR, samples INTEGER, explained BOOLEAN,
+    models JSON, offsets VARCHAR, method VARCHAR, calibration VARCHAR,
+    sampling VARCHAR, samples INTEGER, explained BOOLEAN,
     seed BIGINT, council_version VARCHAR,
     prefect_run_id VARCHAR, started_at TIMESTAMPTZ, finished_at TIMESTAMPTZ, error VARCHAR,
     subjects BIGINT, decided BIGINT, no_decision BIGINT, judge_uncertain BIGINT,
@@ -20,6 +21,7 @@ CREATE TABLE store.verdicts (
     scan_id VARCHAR NOT NULL, subject_id VARCHAR NOT NULL,
     status VARCHAR NOT NULL, verdict VARCHAR, conviction DOUBLE, action VARCHAR,
     p_favourable DOUBLE, rationale VARCHAR, reason VARCHAR,
+    judge_verdict VARCHAR, judge_conviction DOUBLE, judge_favourable BOOLEAN,
     pack VARCHAR, as_of TIMESTAMPTZ, judged_at TIMESTAMPTZ
 );
 
@@ -56,6 +58,7 @@ CREATE TABLE store.judge_runs (
 );
 
 CREATE TABLE store.outcomes (
-    pack VARCHAR, subject_id VARCHAR NOT NULL, name VARCHAR, observed_at TIMESTAMPTZ,
-    favourable BOOLEAN, value DOUBLE
+    pack VARCHAR NOT NULL, name VARCHAR NOT NULL, subject_id VARCHAR NOT NULL,
+    as_of DATE, observed_at TIMESTAMPTZ NOT NULL,
+    favourable BOOLEAN NOT NULL, label VARCHAR, value DOUBLE
 );

@@ -1,0 +1,249 @@
+"""`council outcomes`, `council eval`, `council calibrate` and `council replay`."""
+
+import math
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from council.cli import options as shared
+from council.cli.formats import print_records
+from council.cli.options import Format, FormatOption, column_map
+from council.cli.terminal import say, terminal_progress
+
+outcomes_app = typer.Typer(help="Record what became of subjects.", no_args_is_help=True)
+
+FileArgument = Annotated[str, typer.Argument(help="A file in any format that a scan reads.")]
+LabelOption = Annotated[
+    str, typer.Option(metavar="COLUMN", help="The column that holds the outcome.")
+]
+FavourableOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="LABEL", help="A label that is good for the subject. Repeatable."),
+]
+UnfavourableOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="LABEL", help="A label that is bad. If given, labels in neither list are left out."
+    ),
+]
+AboveOption = Annotated[
+    float | None, typer.Option(help="For numbers: an outcome above this is good.")
+]
+
+
+@outcomes_app.command("import")
+def import_(
+    file: FileArgument,
+    label: LabelOption,
+    favourable: FavourableOption = None,
+    unfavourable: UnfavourableOption = None,
+    above: AboveOption = None,
+    pack: shared.PackOption = "crypto",
+    name: Annotated[
+        str | None, typer.Option(help="The kind of outcome. The default is --label.")
+    ] = None,
+    map: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FIELD=COLUMN", help="For id, as_of and observed_at."),
+    ] = None,
+    encoding: shared.EncodingOption = None,
+    sheet: shared.SheetOption = None,
+    decimal: shared.DecimalOption = None,
+    date_order: shared.DateOrderOption = None,
+) -> None:
+    """Import labels or numeric outcomes, by subject and date."""
+    from council.calibration.labels import LabelRule
+    from council.calibration.outcomes import import_outcomes
+    from council.history.database import HistoryHeldError
+    from council.history.reading import run_query
+    from council.packs.loading import load_pack
+    from council.settings import load_settings
+    from council.subjects.source import ReadOptions
+
+    home, loaded = load_settings().home, load_pack(pack)
+    rule = LabelRule(label, favourable or (), unfavourable or (), above)
+    options = ReadOptions(
+        map=column_map(map), encoding=encoding, sheet=sheet, decimal=decimal, date_order=date_order
+    )
+    with terminal_progress() as progress:
+        count = import_outcomes(file, loaded, name or label, rule, options, home, progress)
+    say(f"Imported {count:,} outcomes as {name or label}, for the {loaded.name} pack.")
+    query = f"SELECT count(*) FROM verdict_outcomes WHERE pack = '{loaded.name}'"
+    with suppress(HistoryHeldError), run_query(home, query) as result:
+        say(
+            f"{result.fetchall()[0][0]:,} of its verdicts now have an outcome from after their data."
+        )
+
+
+def evaluate(
+    file: FileArgument,
+    label: LabelOption,
+    favourable: FavourableOption = None,
+    unfavourable: UnfavourableOption = None,
+    above: AboveOption = None,
+    pack: shared.PackOption = "crypto",
+    endpoint: shared.EndpointOption = None,
+    model: shared.ModelOption = None,
+    map: shared.MapOption = None,
+    limit: shared.LimitOption = None,
+    sampling: shared.SamplingOption = None,
+    explain: Annotated[
+        bool, typer.Option(help="Write findings and a rationale, as a scan does.")
+    ] = True,
+    mask: Annotated[
+        bool, typer.Option("--mask", help="Hide names and dates from the model.")
+    ] = False,
+    question: Annotated[
+        str | None, typer.Option(help="The single prompt's question, to which yes is unfavourable.")
+    ] = None,
+    repeats: Annotated[int, typer.Option(min=0, help="Rows to run again with another seed.")] = 20,
+    encoding: shared.EncodingOption = None,
+    sheet: shared.SheetOption = None,
+    decimal: shared.DecimalOption = None,
+    date_order: shared.DateOrderOption = None,
+    format: FormatOption = Format.table,
+) -> None:
+    """Compare the council with single prompts on a labelled file. Run it again to resume."""
+    from council.calibration.comparison import compare
+    from council.calibration.evaluation import EvalOptions, evaluate_labelled
+    from council.calibration.labels import LabelRule
+    from council.packs.loading import load_pack
+    from council.settings import load_settings
+
+    rule = LabelRule(label, favourable or (), unfavourable or (), above)
+    options = EvalOptions(
+        map=column_map(map),
+        limit=limit,
+        encoding=encoding,
+        sheet=sheet,
+        decimal=decimal,
+        date_order=date_order,
+        explain=explain,
+        mask=mask,
+        question=question,
+        repeats=repeats,
+    )
+    settings = load_settings(endpoint=endpoint, model=model, sampling=sampling)
+    with terminal_progress() as progress:
+        evaluation = evaluate_labelled(file, load_pack(pack), rule, options, settings, progress)
+    figures = compare(evaluation)
+    rows = _one_column_a_method(figures) if format is Format.table else figures
+    print_records(list(rows[0]), rows, format)
+    failures = evaluation.repeat.failures | evaluation.first.failures
+    for index, cause in sorted(failures.items()):
+        say(f"Left out {evaluation.subjects[index].id}: {cause}", "yellow")
+    raise typer.Exit(3 if failures else 0)
+
+
+def calibrate(
+    pack: shared.PackOption = "crypto",
+    outcome: Annotated[
+        str | None, typer.Option(metavar="NAME", help="If several kinds were imported.")
+    ] = None,
+    error_rate: Annotated[
+        float,
+        typer.Option(min=0.001, max=0.5, help="The most wrong verdicts, among those decided."),
+    ] = 0.1,
+    confidence: Annotated[float, typer.Option(min=0.5, max=0.999, help="In that promise.")] = 0.95,
+    save: Annotated[bool, typer.Option(help="Let later scans use the fit.")] = True,
+    format: FormatOption = Format.table,
+) -> None:
+    """Measure the council against outcomes, and fit conviction and the abstention threshold."""
+    from council.calibration.diagnostics import Diagnostics
+    from council.calibration.fitting import fit_and_check
+    from council.history.database import snapshot
+    from council.judging.fit import save_fit
+    from council.packs.loading import load_pack
+    from council.settings import load_settings
+
+    home = load_settings().home
+    with snapshot(home) as database:
+        found = Diagnostics(database, load_pack(pack).name, outcome)
+        tables = found.tables()
+    try:
+        fit, check = fit_and_check(
+            found.agreed, found.method, found.outcome, error_rate, confidence
+        )
+        tables["unfitted_check"] = [check]
+    finally:  # With too few outcomes for a fit, the rest is still worth reading.
+        _print_tables(tables, format)
+    if fit.threshold is None:
+        say(
+            f"No threshold can promise an error rate of {error_rate:.0%}, so the fit sets none. "
+            "Import more outcomes, use a better model, or raise --error-rate.",
+            "yellow",
+        )
+    if save:
+        save_fit(home, fit)
+        say(
+            f"Saved as version {fit.version}. Later scans with this pack, models and settings use it."
+        )
+
+
+def replay(
+    scan_id: Annotated[str | None, typer.Argument(help="The default is the latest scan.")] = None,
+    pack: Annotated[
+        str | None, typer.Option(metavar="NAME_OR_DIR", help="The default is the scan's.")
+    ] = None,
+    judge_prompt: Annotated[
+        Path | None, typer.Option(exists=True, dir_okay=False, help="In place of prompts/judge.md.")
+    ] = None,
+    endpoint: shared.EndpointOption = None,
+    model: shared.ModelOption = None,
+    sampling: shared.SamplingOption = None,
+    limit: shared.LimitOption = None,
+    format: FormatOption = Format.table,
+) -> None:
+    """Judge a stored scan's panels again, with no persona call, and show what changed."""
+    from council.calibration import replay as replaying
+    from council.packs.loading import load_pack, read_pack_file
+    from council.settings import load_settings
+
+    settings = load_settings(endpoint=endpoint, model=model, sampling=sampling)
+    stored = replaying.load_scan(settings.home, scan_id, limit)
+    if stored.scan["sampling"] == "classic" and not settings.sampling:
+        settings = settings.model_copy(update={"sampling": "classic"})
+    loaded = load_pack(pack or stored.scan["pack"])
+    if judge_prompt:
+        instructions = loaded.instructions | {"judge": read_pack_file(judge_prompt).strip()}
+        loaded = loaded.model_copy(update={"instructions": instructions})
+    with terminal_progress() as progress:
+        rows = replaying.replay(stored, loaded, settings, progress)
+    changed = [row for row in rows if row["changed"]]
+    print_records(list(rows[0]), changed if format is Format.table else rows, format)
+    say(f"{len(changed):,} of {len(rows):,} subjects of scan {stored.scan['scan_id']} changed.")
+    raise typer.Exit(3 if any(row["after"] == "incomplete" for row in rows) else 0)
+
+
+def _one_column_a_method(figures: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    def cell(own: dict[str, Any], name: str) -> str:
+        value = own[name]
+        if not isinstance(value, float):
+            return "" if value is None else str(value)
+        span = (
+            f" ({own[name + '_low']:.2f} to {own[name + '_high']:.2f})"
+            if name + "_low" in own
+            else ""
+        )
+        return "" if math.isnan(value) else f"{value:.2f}{span}"
+
+    names = [
+        name for name in figures[0] if name != "method" and not name.endswith(("_low", "_high"))
+    ]
+    return [
+        {"figure": name} | {own["method"]: cell(own, name) for own in figures} for name in names
+    ]
+
+
+def _print_tables(tables: dict[str, list[dict[str, Any]]], format: Format) -> None:
+    if format is not Format.table:
+        rows = [{"table": name} | row for name, table in tables.items() for row in table]
+        columns = list(dict.fromkeys(column for row in rows for column in row))
+        blank = dict.fromkeys(columns) if format is Format.csv else {}
+        print_records(columns, [blank | row for row in rows], format)
+        return
+    for name, table in tables.items():
+        if table:
+            print(f"\n{name.replace('_', ' ').capitalize()}", flush=True)
+            print_records(list(table[0]), table, format)

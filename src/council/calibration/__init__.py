@@ -1,0 +1,1 @@
+"""Learning from outcomes: importing them, comparing with single prompts, and calibrating."""

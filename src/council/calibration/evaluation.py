@@ -1,0 +1,184 @@
+"""A labelled file through the council and through single prompts, on the same model."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from statistics import fmean
+from typing import NamedTuple
+
+from council.calibration.baselines import Baselines
+from council.calibration.labels import LabelRule
+from council.calibration.masking import masked
+from council.errors import CallError, InputError
+from council.inference.client import Conversation, ProbabilitiesUnavailableError
+from council.packs.spec import Pack, column_key
+from council.progress import Progress
+from council.scanning.batches import run_in_batches
+from council.scanning.sitting import Case, Council, side_by_side
+from council.scanning.trial import Trial, open_trial
+from council.settings import Settings
+from council.subjects.source import Input, ReadOptions, Source
+from council.subjects.subject import Subject
+
+COUNCIL, AVERAGE = "council", "persona average"
+_LABEL = "eval_label"
+
+
+class EvalOptions(ReadOptions, frozen=True):
+    explain: bool = False
+    mask: bool = False
+    question: str | None = None
+    repeats: int = 0
+
+
+class Reading(NamedTuple):
+    score: float | None
+    """From 0 to 1, higher for favourable. None if the council had too little data."""
+    favourable: bool | None
+    """What the method commits to. None if it abstains."""
+    answer: str
+    """What must stay the same in a repeat."""
+
+
+@dataclass
+class Run:
+    readings: dict[str, dict[int, Reading]] = field(default_factory=dict)
+    """By method, then by the subject's index."""
+    tokens: dict[str, Counter[str]] = field(default_factory=dict)
+    failures: dict[int, str] = field(default_factory=dict)
+
+    def add(self, method: str, index: int, reading: Reading) -> None:
+        self.readings.setdefault(method, {})[index] = reading
+
+
+class Evaluation(NamedTuple):
+    subjects: list[Subject]
+    truth: list[bool]
+    first: Run
+    repeat: Run
+
+
+def evaluate_labelled(
+    data: Input,
+    pack: Pack,
+    rule: LabelRule,
+    options: EvalOptions,
+    settings: Settings,
+    progress: Progress,
+) -> Evaluation:
+    subjects, truth = _read_labelled(data, pack, rule, options, progress)
+    with open_trial(pack, settings, progress) as trial:
+        first = _Runner(trial, pack, options, progress, repeat=False).run(subjects)
+        repeat = _Runner(trial, pack, options, progress, repeat=True).run(
+            subjects[: options.repeats]
+        )
+    return Evaluation(subjects, truth, first, repeat)
+
+
+def _read_labelled(
+    data: Input, pack: Pack, rule: LabelRule, options: EvalOptions, progress: Progress
+) -> tuple[list[Subject], list[bool]]:
+    """The label is read as a field of its own, and taken out before any prompt is made."""
+    if column_key(rule.column) in map(column_key, options.map.values()):
+        raise InputError(
+            f"{rule.column} is the label, so no model may see it. Take it out of --map."
+        )
+    options = options.model_copy(update={"map": options.map | {_LABEL: rule.column}})
+    with ExitStack() as stack:
+        source = Source(data, pack.with_fields(pack.fields | {_LABEL: rule.field}), options, stack)
+        subjects = list(source.subjects(datetime.now(UTC)))
+    for note in source.notes():
+        progress.note(note)
+    from council.subjects.checks import find_rejections  # It takes seconds to import.
+
+    labels = [subject.fields.pop(_LABEL, None) for subject in subjects]
+    rule.require_known(labels)
+    for index, cause in find_rejections(subjects, pack).items():
+        subjects[index].rejection = cause
+    known = [
+        (masked(subject, pack) if options.mask else subject, favourable)
+        for subject, label in zip(subjects, labels, strict=True)
+        if (favourable := rule.is_favourable(label)) is not None
+    ]
+    if len(known) < len(subjects):
+        progress.note(f"{len(subjects) - len(known):,} rows have no usable label, and were left.")
+    if len({favourable for _, favourable in known}) < 2:
+        raise InputError(
+            "The rows need both favourable and unfavourable labels. Check --favourable, raise "
+            "--limit, or shuffle a file that is sorted by label."
+        )
+    return [subject for subject, _ in known], [favourable for _, favourable in known]
+
+
+class _Runner:
+    def __init__(
+        self, trial: Trial, pack: Pack, options: EvalOptions, progress: Progress, repeat: bool
+    ) -> None:
+        """A repeat takes another seed, and so other draws, persona orders and stored answers."""
+        samples = trial.settings.samples or pack.samples
+        self._trial = trial
+        self._progress = progress
+        self._activity = "Repeating" if repeat else "Evaluating"
+        self._done = self._to_do = 0.0
+        self._baselines = Baselines(pack, options.question, samples)
+        self._clients = {name: trial.client(repeat) for name in (COUNCIL, *self._baselines.methods)}
+        for name, client in self._clients.items():
+            client.sampling = client.sampling if name == COUNCIL else None
+        self._council = Council(
+            pack, trial.models, self._clients[COUNCIL], samples, options.explain, self._advance
+        )
+        self._run = Run(tokens={name: client.needed for name, client in self._clients.items()})
+
+    def run(self, subjects: Sequence[Subject]) -> Run:
+        self._to_do = len(subjects)
+
+        def batch(_: int, indexes: Sequence[int]) -> None:
+            self._trial.loop.run(self._hear([Case(index, subjects[index]) for index in indexes]))
+
+        pools = set(self._trial.models.values())
+        run_in_batches(range(len(subjects)), pools, batch, self._trial.loop.stop)
+        return self._run
+
+    async def _hear(self, cases: list[Case]) -> None:
+        await self._council.hear(cases)
+        for case in cases:
+            self._record_council(case)
+        sound = [case for case in cases if case.position not in self._run.failures]
+        await side_by_side(self._ask_singly(case, cases[0].position) for case in sound)
+
+    def _record_council(self, case: Case) -> None:
+        assert case.judgement is not None
+        outcome = case.judgement.outcome
+        if outcome.status in ("incomplete", "rejected"):
+            self._run.failures[case.position] = outcome.reason or outcome.status
+            return
+        answer = outcome.verdict or outcome.status
+        self._run.add(
+            COUNCIL, case.position, Reading(outcome.p_favourable, outcome.judge_favourable, answer)
+        )
+        medians = [result.median for result in case.panel.values() if result.median is not None]
+        self._run.add(AVERAGE, case.position, _plain(fmean(medians) / 100 if medians else None))
+
+    async def _ask_singly(self, case: Case, batch: int) -> None:
+        for name, method in self._baselines.methods.items():
+            client, model = self._clients[name], self._trial.models["judge"]
+            with Conversation(
+                client, model, (batch, -2, case.position), self._baselines.system
+            ) as talk:
+                try:
+                    self._run.add(name, case.position, _plain(await method(talk, case.subject)))
+                except ProbabilitiesUnavailableError:
+                    continue  # The report then has no row for this method.
+                except CallError as error:
+                    self._run.failures[case.position] = f"{name} failed: {error}."
+
+    def _advance(self, subjects: float) -> None:
+        self._done += subjects
+        self._progress.step(self._activity, self._done, self._to_do)
+
+
+def _plain(score: float | None) -> Reading:
+    favourable = None if score is None or score == 0.5 else score > 0.5
+    return Reading(score, favourable, str(favourable))

@@ -1,0 +1,125 @@
+"""Fitting conviction to a probability, and choosing the threshold that keeps a promised error rate."""
+
+import math
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import binom
+from sklearn.linear_model import LogisticRegression
+
+from council.calibration.metrics import brier, ece
+from council.errors import InputError
+from council.hashing import digest
+from council.judging.fit import Fit, features
+
+# Of the subjects, in order of time: the fit, then the threshold, then the check of both.
+_FIT_SHARE, _THRESHOLD_SHARE = 0.35, 0.4
+_CANDIDATES = 5
+
+
+def subjects_needed(error_rate: float, confidence: float) -> int:
+    """The fewest with which even a faultless judge could be given the promise."""
+    faultless = math.ceil(math.log((1 - confidence) / _CANDIDATES) / math.log(1 - error_rate))
+    return math.ceil((faultless + 1) / _THRESHOLD_SHARE)
+
+
+def split(verdicts: pd.DataFrame) -> list[pd.DataFrame]:
+    """Three parts that share no subject, with one row a subject: its nightly rows are not independent.
+
+    Subjects go by when they were first seen. The parts take each one's earliest, middle and
+    latest verdict, so that the check is also on later data than the fit.
+    """
+    ordered = verdicts.sort_values(["as_of", "judged_at"], kind="stable")
+    by_subject = ordered.groupby("subject_id", sort=False)
+    seen = by_subject["as_of"].first()
+    subjects = sorted(seen.index, key=lambda subject: (seen[subject], digest(subject)))
+    cuts = [
+        round(len(subjects) * share) for share in (0, _FIT_SHARE, _FIT_SHARE + _THRESHOLD_SHARE, 1)
+    ]
+    place, last = by_subject.cumcount(), by_subject["as_of"].transform("size") - 1
+    return [
+        ordered[
+            ordered["subject_id"].isin(subjects[cuts[part] : cuts[part + 1]])
+            & (place == last * part // 2)
+        ]
+        for part in range(3)
+    ]
+
+
+def fit_and_check(
+    verdicts: pd.DataFrame, method: str, outcome: str, error_rate: float, confidence: float
+) -> tuple[Fit, dict[str, Any]]:
+    """`verdicts` holds the rows of `verdict_outcomes` on which the judge agreed."""
+    count, needed = verdicts["subject_id"].nunique(), subjects_needed(error_rate, confidence)
+    if count < needed:
+        raise InputError(
+            f"Too few outcomes to fit: {count:,} distinct subjects have both a verdict and an "
+            f"outcome, and an error rate of {error_rate:.0%} needs at least {needed:,}. "
+            f"Import {needed - count:,} more, or raise --error-rate."
+        )
+    training, choosing, checking = split(verdicts)
+    # Two rows of slight weight, one right and one wrong, keep a faultless judge from a certain 1.
+    inputs = _features(training)
+    middle = inputs.mean(axis=0)
+    model = LogisticRegression().fit(
+        np.vstack([inputs, middle, middle]),
+        [*training["correct"], True, False],
+        sample_weight=[*np.ones(len(training)), 0.5, 0.5],
+    )
+    fit = Fit(
+        method=method,
+        fitted_at=datetime.now(UTC),
+        outcome=outcome,
+        subjects=count,
+        weights=tuple(model.coef_[0]),
+        intercept=model.intercept_[0],
+        error_rate=error_rate,
+        confidence=confidence,
+    )
+    fit.threshold = _threshold(fit, training, choosing)
+    return fit, _check(fit, checking)
+
+
+def _features(verdicts: pd.DataFrame) -> np.ndarray:
+    return np.array(list(map(features, verdicts["judge_conviction"], verdicts["judge_favourable"])))
+
+
+def _probabilities(fit: Fit, verdicts: pd.DataFrame) -> np.ndarray:
+    return np.array(
+        list(map(fit.probability, verdicts["judge_conviction"], verdicts["judge_favourable"]))
+    )
+
+
+def _threshold(fit: Fit, training: pd.DataFrame, choosing: pd.DataFrame) -> float | None:
+    """The lowest candidate whose errors are too few for the error rate to be above the promise.
+
+    Each is an exact binomial test on rows that neither the fit nor the candidates have seen, and
+    the candidates share the allowed risk, so the promise holds for any number of rows.
+    """
+    quantiles = np.quantile(_probabilities(fit, training), np.arange(1, _CANDIDATES) / _CANDIDATES)
+    probabilities, wrong = _probabilities(fit, choosing), ~choosing["correct"].to_numpy(bool)
+    for candidate in (0.0, *quantiles):
+        kept = probabilities >= candidate
+        if (
+            binom.cdf(wrong[kept].sum(), kept.sum(), fit.error_rate)
+            <= (1 - fit.confidence) / _CANDIDATES
+        ):
+            return float(candidate)
+    return None
+
+
+def _check(fit: Fit, checking: pd.DataFrame) -> dict[str, Any]:
+    right, after = checking["correct"].to_numpy(bool), _probabilities(fit, checking)
+    kept = after >= (fit.threshold or 0)
+    return {
+        "subjects": len(checking),
+        "brier_before": brier(right, checking["judge_conviction"]),
+        "brier_after": brier(right, after),
+        "ece_before": ece(right, checking["judge_conviction"]),
+        "ece_after": ece(right, after),
+        "threshold": fit.threshold,
+        "coverage": float(kept.mean()),
+        "error_rate": float(1 - right[kept].mean()) if kept.any() else None,
+    }

@@ -1,0 +1,58 @@
+"""Figures of merit, and their intervals."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.stats import rankdata
+
+Rows = NDArray[np.intp]
+
+_RESAMPLES = 2000
+_BINS = 10
+
+
+def auroc(truth: ArrayLike, scores: ArrayLike) -> float:
+    """The chance that a true case scores above a false one. NaN unless there are both."""
+    true = np.asarray(truth, bool)
+    positives, negatives = true.sum(), (~true).sum()
+    if not positives or not negatives:
+        return float("nan")
+    ranks = rankdata(np.asarray(scores, float))
+    return float((ranks[true].sum() - positives * (positives + 1) / 2) / (positives * negatives))
+
+
+def brier(truth: ArrayLike, probabilities: ArrayLike) -> float:
+    return float(np.mean((np.asarray(probabilities, float) - np.asarray(truth, float)) ** 2))
+
+
+def reliability(truth: ArrayLike, probabilities: ArrayLike) -> Iterator[tuple[int, float, float]]:
+    """For each tenth of the range that has rows: how many, their mean, and the share that is true."""
+    true, stated = np.asarray(truth, float), np.asarray(probabilities, float)
+    bins = np.minimum((stated * _BINS).astype(int), _BINS - 1)
+    for inside in (bins == index for index in np.unique(bins)):
+        yield int(inside.sum()), float(stated[inside].mean()), float(true[inside].mean())
+
+
+def ece(truth: ArrayLike, probabilities: ArrayLike) -> float:
+    bins = list(reliability(truth, probabilities))
+    return sum(n * abs(stated - true) for n, stated, true in bins) / sum(n for n, *_ in bins)
+
+
+def accuracy_at(truth: ArrayLike, scores: ArrayLike, coverage: float) -> float:
+    """Among the given share of rows that are furthest from 0.5. A score of 0.5 is half right."""
+    true, margin = np.asarray(truth, bool), np.asarray(scores, float) - 0.5
+    right = np.where(margin == 0, 0.5, (margin > 0) == true)
+    kept = max(1, round(coverage * len(true)))
+    least = np.sort(np.abs(margin))[-kept]
+    # Rows tied at the cut share its places, so that their order does not matter.
+    sure, tied = np.abs(margin) > least, np.abs(margin) == least
+    return float((right[sure].sum() + right[tied].mean() * (kept - sure.sum())) / kept)
+
+
+def interval(statistic: Callable[[Rows], float], count: int) -> tuple[float, float]:
+    """A 95% bootstrap interval. Every call draws the same resamples, so differences are paired."""
+    resamples = np.random.default_rng(0).integers(count, size=(_RESAMPLES, count))
+    values = [value for value in map(statistic, resamples) if not np.isnan(value)]
+    low, high = np.percentile(values, [2.5, 97.5]) if values else (np.nan, np.nan)
+    return float(low), float(high)

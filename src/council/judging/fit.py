@@ -1,0 +1,76 @@
+"""A calibration: from the judge's conviction to the chance that its verdict is right."""
+
+import math
+from datetime import datetime
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from council.errors import ConfigError
+from council.files import atomically, private_folder
+from council.judging.results import Outcome
+from council.packs.spec import Pack
+
+
+def features(conviction: float, favourable: bool) -> tuple[float, float]:
+    """A judge is often surer on one side than on the other, so the side counts too."""
+    bounded = min(max(conviction, 1e-3), 1 - 1e-3)
+    return math.log(bounded / (1 - bounded)), float(favourable)
+
+
+class Fit(BaseModel):
+    method: str
+    """The pack, models, offsets and sampling that it was fitted on, and holds for."""
+    version: int = 0
+    fitted_at: datetime
+    outcome: str
+    subjects: int
+    weights: tuple[float, float]
+    intercept: float
+    error_rate: float
+    confidence: float
+    threshold: float | None = None
+    """None if no threshold could promise the error rate."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.method}.{self.version:04d}"
+
+    def probability(self, conviction: float, favourable: bool) -> float:
+        inputs = zip(self.weights, features(conviction, favourable), strict=True)
+        logit = self.intercept + sum(weight * value for weight, value in inputs)
+        return (1 + math.tanh(logit / 2)) / 2
+
+    def apply(self, outcome: Outcome, pack: Pack) -> Outcome:
+        if outcome.verdict is None or outcome.conviction is None:
+            return outcome
+        verdict = pack.verdicts[outcome.verdict]
+        conviction = self.probability(outcome.conviction, verdict.favourable)
+        if self.threshold is None or conviction >= self.threshold:
+            changes = {"conviction": conviction, "action": verdict.action_at(conviction)}
+            return outcome.model_copy(update=changes)
+        reason = (
+            f"The judge said {outcome.verdict}, but its conviction of {conviction:.2f} is under "
+            f"the calibrated threshold of {self.threshold:.2f}."
+        )
+        withheld = dict.fromkeys(("verdict", "conviction", "action"))
+        return outcome.model_copy(update=withheld | {"status": "no_decision", "reason": reason})
+
+
+def latest_fit(home: Path, method: str) -> Fit | None:
+    if not (files := sorted((home / "calibrations").glob(f"{method}.*.json"))):
+        return None
+    try:
+        return Fit.model_validate_json(files[-1].read_bytes())
+    except (OSError, ValidationError):
+        raise ConfigError(
+            f"Cannot read {files[-1]}. Delete it, and run `council calibrate`."
+        ) from None
+
+
+def save_fit(home: Path, fit: Fit) -> None:
+    """As the next version. Earlier ones stay, since stored scans name them."""
+    previous = latest_fit(home, fit.method)
+    fit.version = previous.version + 1 if previous else 1
+    with atomically(private_folder(home / "calibrations") / f"{fit.name}.json") as scratch:
+        scratch.write_text(fit.model_dump_json(indent=1))

@@ -1,0 +1,38 @@
+"""A council that leaves nothing in the history, for measuring."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from council.files import private_folder
+from council.inference.answers import AnswerStore
+from council.inference.client import Client
+from council.inference.loop import IoLoop
+from council.inference.pool import ModelPool
+from council.inference.seating import open_models
+from council.packs.spec import Pack
+from council.progress import Progress
+from council.settings import Settings
+
+
+@dataclass(frozen=True)
+class Trial:
+    loop: IoLoop
+    models: dict[str, ModelPool]
+    answers: AnswerStore
+    settings: Settings
+
+    def client(self, seed_offset: int = 0) -> Client:
+        return Client(self.answers, self.settings.seed + seed_offset, self.settings.sampling)
+
+
+@contextmanager
+def open_trial(pack: Pack, settings: Settings, progress: Progress) -> Iterator[Trial]:
+    """It shares the answer store with scans, so running it again pays only for what is new."""
+    with ExitStack() as stack:
+        answers = AnswerStore(
+            private_folder(settings.home), "trial", False, settings.answer_store_mb
+        )
+        stack.callback(answers.close)
+        loop = IoLoop()
+        yield Trial(loop, open_models(pack, settings, progress, loop, stack), answers, settings)
