@@ -7,7 +7,7 @@ personas:
   short_seller:
     title: Short seller
     bias: against
-    concludes: [no red flags, serious red flags]
+    concludes: [no red flags, a losing bet]
     role: sceptic
     temperature: 0.3
     fields: [public_notice, is_honeypot, sell_tax, buy_tax, hidden_owner, owner_change_balance,
@@ -108,7 +108,7 @@ personas:
   community:
     title: Community
     bias: for
-    concludes: [an active community, a dead or fake community]
+    concludes: [an active community, a weak community]
     role: advocate
     temperature: 0.5
     fields: [twitter_followers, twitter_followers_90d_ago, twitter_statuses,
@@ -124,12 +124,12 @@ personas:
 pairs:
   - between: [short_seller, hype_agent]
     both_for: The bear finds nothing and the bull has a real case. This is the strongest signal.
-    both_against: The bear finds red flags, and even the bull has no case.
+    both_against: The bear expects further decline, and even the bull has no case.
     first_for: The bear finds nothing, but there is no momentum either.
-    second_for: The price runs ahead of red flags, as it does in a pump.
+    second_for: The price rises against the bear's evidence, as it does in a pump.
   - between: [traction, narrative]
     both_for: Real use backs the story.
-    both_against: There is neither use nor attention.
+    both_against: Use and attention have both faded, or never came.
     first_for: It has use without attention, so it may be undiscovered.
     second_for: It has a story without use, so it is early or it is hype.
   - between: [founder_background, community]
@@ -160,7 +160,7 @@ verdicts:
     favourable: false
     action: {0: watch, 0.5: avoid}
   dangerous:
-    meaning: Signs of a scam, a hack or legal trouble.
+    meaning: Signs of a scam, a hack or legal trouble. A falling price alone is not one.
     favourable: false
     action: avoid
 

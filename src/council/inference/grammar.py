@@ -10,10 +10,10 @@ from typing import Any
 
 from council.inference.asks import Reply, schema_of
 
-# Text is one or two whole sentences, so a small model that rambles still ends in time.
+# Text is one or two whole sentences: a small model would otherwise ramble until it is cut off.
 _TEXT = r"""
 text ::= "\"" sentence (" " sentence)? "\""
-sentence ::= word (" " word){1,50} [.!?]
+sentence ::= word (" " word)+ [.!?]
 word ::= [^"\\ \x00-\x1F.!?<>{}`]+ ("." [0-9] [^"\\ \x00-\x1F.!?<>{}`]*)?
 """
 

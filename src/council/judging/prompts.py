@@ -19,7 +19,7 @@ from council.subjects.subject import Subject
 from council.subjects.wording import Fact, facts_of
 
 _RATIONALE_TOKENS = 260
-_RATIONALE_FORM = '"rationale": "<two sentences>"'
+_RATIONALE_FORM = '"rationale": "<two short sentences>"'
 # llama.cpp keeps a number within bounds only if it is one of a list.
 _CONVICTIONS: list[Any] = [step / 20 for step in range(21)]
 
@@ -103,26 +103,26 @@ class JudgePrompts:
 
     def rationale(self, order: Sequence[str], verdict: str) -> Ask:
         """The sides are spelt out, or a small model would misreport who disagrees."""
-        sides = [
-            f"{side}: {', '.join(titles)}."
-            for side, in_favour in (("In favour", True), ("Against", False))
-            if (titles := self._titles(order, in_favour))
-        ]
-        why = (
-            "who objects, and why the verdict stands"
-            if sides[1:]
-            else "which evidence matters most"
-        )
+        sides = [side for in_favour in (True, False) if (side := self._strongest(in_favour))]
+        disagreement = f"The disagreement: {sides[0]}, but {sides[1]}." if sides[1:] else ""
+        agreement = f"Nobody disagrees: {''.join(sides)}."
         task = (
-            f"{' '.join(sides)}\nThe verdict: this {self._pack.subject} is {verdict}. "
-            f"Say {why}. Reply in JSON: {{{_RATIONALE_FORM}}}"
+            f"{disagreement or agreement}\nThe verdict: this {self._pack.subject} is {verdict}. "
+            f"Explain it{', naming the disagreement' if disagreement else ''}. "
+            f"Reply in JSON: {{{_RATIONALE_FORM}}}"
         )
         user = self._brief(order) + task
         return Ask("judge_rationale", self.system, user, Rationale, 0.0, _RATIONALE_TOKENS)
 
-    def _titles(self, order: Sequence[str], in_favour: bool) -> list[str]:
-        results = (self._panel[name] for name in order)
-        return [one.title for one in results if ((one.median or 0) > 50) == in_favour]
+    def _strongest(self, in_favour: bool) -> str:
+        """What the two firmest personas on one side conclude."""
+        scores = {name: one.median for name, one in self._panel.items() if one.median is not None}
+        side = [name for name, score in scores.items() if (score > 50) == in_favour]
+        firmest = sorted(side, key=lambda name: -abs(scores[name] - 50))[:2]
+        return " and ".join(
+            f"{persona.title} says \"{persona.concludes[0 if in_favour else 1]}\""
+            for persona in (self._pack.personas[name] for name in firmest)
+        )
 
     def _brief(self, order: Sequence[str]) -> str:
         """What is the same in every run comes first."""

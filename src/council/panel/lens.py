@@ -170,10 +170,15 @@ class Lens:
 
     def _ground(self, written: list[dict[str, Any]], part: _Part) -> list[Finding]:
         fields = {self._pack.labels[field]: field for field in self._persona.fields}
-        findings: dict[str, Finding] = {}
+        findings: list[Finding] = []
         for entry in written:
             finding = ground(entry["reason"], fields[entry["field"]], part.facts)
+            words = finding.text.casefold().rstrip(".")
+            if any(words in earlier.text.casefold() for earlier in findings):
+                continue
+            if words in map(str.casefold, self._persona.concludes):
+                finding.problem = "it only repeats the conclusion"
             if self._long and self._long.field in finding.fields:
                 finding.passage = locate(finding.text, self._long.text, part.span)
-            findings.setdefault(finding.text.casefold(), finding)
-        return list(findings.values())
+            findings.append(finding)
+        return findings
