@@ -84,6 +84,12 @@ def test_a_refused_parameter_is_learnt_once(serve, scan, parameter, message):
     assert sum(parameter in request.body for request in server.requests) == 1
 
 
+def test_an_endpoint_that_takes_no_bounds_in_a_schema(serve, scan):
+    refusal = error(400, "For 'array' type, property 'maxItems' is not supported")
+    server = serve(lambda request: refusal if "maxItems" in str(request.schema) else None)
+    assert statuses(scan(server)) == ["decided"] * 2
+
+
 def test_a_model_that_must_think_gets_room(serve, scan):
     def script(request):
         if "chat_template_kwargs" in request.body:

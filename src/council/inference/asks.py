@@ -97,14 +97,19 @@ def _choice_reply(key: str, options: tuple[str, ...]) -> type[Reply]:
 
 
 @cache
-def schema_of(reply: type[Reply]) -> dict[str, Any]:
+def schema_of(reply: type[Reply], bounds: bool = True) -> dict[str, Any]:
     """The reply's JSON Schema with its references inlined: llama.cpp misreads nested ones."""
     schema = reply.model_json_schema()
     definitions = schema.pop("$defs", {})
+    left_out = {
+        "title",
+        "description",
+        *(() if bounds else ("minimum", "maximum", "minItems", "maxItems")),
+    }
 
     def inline(node: dict[str, Any]) -> dict[str, Any]:
         node = definitions[node["$ref"].rsplit("/")[-1]] if "$ref" in node else node
-        plain = {key: value for key, value in node.items() if key not in ("title", "description")}
+        plain = {key: value for key, value in node.items() if key not in left_out}
         if "const" in plain:
             plain["enum"] = [plain.pop("const")]
         if "items" in plain:

@@ -20,6 +20,7 @@ _DISPENSABLE = {
     "seed": r"\bseed\b",
     "n": r"(?<![\w\\])n\b|n_cmpl|candidate|multiple (choices|completions)",
 }
+_BOUNDS = re.compile(r"\bm(in|ax)Items\b|'m(in|ax)imum'|\bmaximum, minimum\b")
 
 
 class Dialect:
@@ -56,9 +57,10 @@ class Dialect:
             if room == 1 and set(ask.options) == {"yes", "no"}:
                 max_tokens = 1  # No decoding step at all, not even for the end of the reply.
         else:
+            schema = schema_of(ask.reply, bounds="bounds" not in self.refused)
             body["response_format"] = {
                 "type": "json_schema",
-                "json_schema": {"name": ask.name, "strict": True, "schema": schema_of(ask.reply)},
+                "json_schema": {"name": ask.name, "strict": True, "schema": schema},
             }
         limit = "max_completion_tokens" if "max_tokens" in self.refused else "max_tokens"
         body[limit] = max_tokens + self._thinking_tokens
@@ -72,6 +74,9 @@ class Dialect:
 
     def adapt(self, body: dict[str, Any], refusal: str) -> bool:
         """Do without the parameter that a refusal names. False if it names none."""
+        if _BOUNDS.search(refusal) and _BOUNDS.search(str(body.get("response_format"))):
+            self.refuse("bounds")  # Replies are still held to them here.
+            return True
         for name, pattern in _DISPENSABLE.items():
             if name in body and name not in self.accepted and re.search(pattern, refusal, re.I):
                 if name == "logprobs" and body["top_logprobs"] > 5:

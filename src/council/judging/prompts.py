@@ -120,7 +120,7 @@ class JudgePrompts:
         side = [name for name, score in scores.items() if (score > 50) == in_favour]
         firmest = sorted(side, key=lambda name: -abs(scores[name] - 50))[:2]
         return " and ".join(
-            f"{persona.title} says \"{persona.concludes[0 if in_favour else 1]}\""
+            f'{persona.title} says "{persona.concludes[0 if in_favour else 1]}"'
             for persona in (self._pack.personas[name] for name in firmest)
         )
 
