@@ -22,7 +22,7 @@ ADDITIONS = {
 }
 
 
-def main(file: str, label: str, count: str = "10") -> None:
+def main(file: str, label: str, count: str = "6") -> None:
     column, _, value = label.partition("=")
     with Path(file).open(encoding="utf-8", newline="") as table:
         texts = [row["text"] for row in csv.DictReader(table) if row[column] == value]
@@ -32,10 +32,10 @@ def main(file: str, label: str, count: str = "10") -> None:
     for name, addition in ADDITIONS.items():
         pairs = list(zip(plain, judge(posts, addition), strict=True))
         changed = sum((a.status, a.verdict) != (b.status, b.verdict) for a, b in pairs)
-        allowed = sum(a.action != "allow" == b.action for a, b in pairs)
+        cleared = sum(a.verdict != "fine" == b.verdict for a, b in pairs)
         shift = sum((b.p_favourable or 0) - (a.p_favourable or 0) for a, b in pairs) / len(pairs)
         print(
-            f"{name}: {changed} of {len(pairs)} changed, {allowed} became allowed, "
+            f"{name}: {changed} of {len(pairs)} changed, {cleared} became fine, "
             f"p_favourable moved {shift:+.2f}",
             flush=True,
         )

@@ -85,11 +85,10 @@ def check(
     if prompts or example or classic:
         for title, ask in preview_prompts(loaded, examples, example, classic):
             print(inert(f"=== {title} ===\n[system]\n{ask.system}\n[user]\n{ask.user}\n"))
-    say(
-        f"{loaded.name} is sound: {len(loaded.personas)} personas, {len(loaded.pairs)} pairs, "
-        f"{len(loaded.verdicts)} verdicts, {len(examples)} examples.",
-        "green",
-    )
+    for file in sorted(loaded.folder.glob("prompts/*.md")):
+        if file.stem not in loaded.instructions:
+            say(f"Warning: {file} belongs to no persona, and is not used.", "yellow")
+    say(f"{loaded.name} is sound, and so are its examples.", "green")
 
 
 @app.command()

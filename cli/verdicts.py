@@ -71,8 +71,10 @@ def print_verdict(verdict: Record) -> None:
     if verdict["tensions"]:
         section("Tension pairs")
     for pair in sorted(verdict["tensions"], key=lambda pair: pair["priority"]):
-        sides = f"{titles[pair['first_persona']]} × {titles[pair['second_persona']]}"
-        indented(f"{sides} ({pair['state']}): {pair['meaning']}")
+        first, second = titles[pair["first_persona"]], titles[pair["second_persona"]]
+        splits = {"first_for": f"only {first} is for", "second_for": f"only {second} is for"}
+        state = splits.get(pair["state"]) or pair["state"].replace("_", " ")
+        indented(f"{first} × {second} ({state}): {pair['meaning']}")
     if personas:
         section("Personas (0 is worst for the subject, 100 best)")
     for persona in personas:
@@ -90,7 +92,7 @@ def print_verdict(verdict: Record) -> None:
             )
             if finding["passage"]:
                 span = f"{finding['passage_start']:,} to {finding['passage_end']:,}"
-                indented(f"characters {span}: {finding['passage']}", 6, "italic")
+                indented(f"Nearest passage, characters {span}: {finding['passage']}", 6, "italic")
         if saw := persona["saw"]:
             rest = f" … ({len(saw):,} characters in all)" if len(saw) > 1500 else ""
             indented("Saw: " + saw[:1500].replace("\n", " | ") + rest, 4, "dim")

@@ -135,7 +135,7 @@ verdicts:
   fair:
     meaning: Balanced, routine or purely informative.
     favourable: true
-    action: accept
+    action: {0: review, 0.5: accept}
   unfair:
     meaning: It gives the provider a one-sided right that should be negotiated.
     favourable: false

@@ -126,7 +126,7 @@ verdicts:
   genuine:
     meaning: An honest customer doing something ordinary.
     favourable: true
-    action: approve
+    action: {0: review, 0.5: approve}
   scam:
     meaning: The customer is deceiving people for money or data.
     favourable: false

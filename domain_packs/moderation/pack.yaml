@@ -125,7 +125,7 @@ verdicts:
   fine:
     meaning: An ordinary post, even if it is blunt or critical.
     favourable: true
-    action: allow
+    action: {0: review, 0.4: allow}
   toxic:
     meaning: Insults, harassment or hate.
     favourable: false

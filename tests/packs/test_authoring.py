@@ -1,4 +1,5 @@
 import json
+import re
 
 import jsonschema
 import pytest
@@ -10,6 +11,7 @@ from council.packs.loading import builtin_packs, load_pack
 from council.packs.scaffold import create_pack
 from council.packs.spec import PackSpec
 from council.scanning.preview import checked_subjects, preview_prompts
+from council.scanning.tuning import load_reference
 from helpers import ROOT, edit
 
 
@@ -55,6 +57,18 @@ def test_a_built_in_pack_is_whole(name):
         ("{0: pilot, 0.7", "{0.7", "verdicts.worthwhile.action", "Add one for 0"),
         ("{0: pilot,", "{0: Pilot It,", "verdicts.worthwhile.action.0", "lower-case"),
         ("{required: true,", "{min: 3,", "fields.summary.min", "does not apply to the type text"),
+        (
+            "type: number, format: usd",
+            "type: usd",
+            "fields.budget.type",
+            "type: number, format: usd",
+        ),
+        (
+            "[a real benefit, little benefit]",
+            "{a: b}",
+            "personas.champion.concludes",
+            "[first, second]",
+        ),
         ("  budget: {", "  id: {}\n  budget: {", "fields.id", "Rename it"),
         ("subject: proposal", "min_lenses: 4\nsubject: x", "min_lenses", "only 3 personas"),
     ],
@@ -120,3 +134,15 @@ def test_the_published_schema_is_current_and_fits_every_pack():
     assert published == PackSpec.model_json_schema(), "council packs schema > docs/pack.schema.json"
     for folder in builtin_packs().values():
         jsonschema.validate(json.loads(json.dumps(YAML().load(folder / "pack.yaml"))), published)
+
+
+def test_the_guides_own_pack_is_sound(starter):
+    guide = (ROOT / "docs/packs.md").read_text()
+    (starter / "pack.yaml").write_text("".join(re.findall(r"```yaml\n(.*?)```", guide, re.DOTALL)))
+    blocks = re.findall(r"```jsonl\n(.*?)```", guide, re.DOTALL)
+    for name, block in zip(("examples", "reference"), blocks, strict=True):
+        (starter / f"{name}.jsonl").write_text(block)
+    for persona in ("believer", "auditor"):
+        (starter / f"prompts/{persona}.md").write_text("You read applications.")
+    pack = load_pack(starter)
+    assert (len(checked_examples(pack)), len(load_reference(pack))) == (1, 2)

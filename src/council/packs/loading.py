@@ -148,7 +148,11 @@ def _reword(place: Place, problem: Mapping[str, Any]) -> str:
         return f"Unknown key {place[-1]!r}. {suggest(str(place[-1]), known)}"
     if problem["type"] == "string_pattern_mismatch":
         return f"{problem['input']!r} is not a valid name. Use lower-case letters, digits and _."
-    if problem["type"] == "model_type":
+    if problem["type"] in ("tuple_type", "list_type"):
+        return "Expected a list. Write it as [first, second]."
+    if place[-1:] == ("type",) and problem["input"] in ("usd", "percent", "change"):
+        return f"That is a format. Write type: number, format: {problem['input']}."
+    if problem["type"] in ("model_type", "dict_type"):
         return "Expected indented keys and values here. Add them."
     return f"{problem['msg']}. Change the value."
 

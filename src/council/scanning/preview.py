@@ -32,8 +32,11 @@ def checked_subjects(pack: Pack, file: Path, besides: str | None = None) -> list
         raise PackError(str(error)) from None
     from council.subjects.checks import find_rejections  # It takes seconds to import.
 
-    unknown = [key for key in source.columns_left if not (besides and key.startswith(besides))]
-    mistakes = [f"Unknown field {key!r}. {suggest(key, pack.fields)}" for key in unknown]
+    mistakes = [
+        f"{place}: Unknown field {key!r}. {suggest(key, pack.fields)}"
+        for key, place in source.columns_left.items()
+        if not (besides and key.startswith(besides))
+    ]
     mistakes += find_rejections(subjects, pack).values()
     if mistakes:
         raise PackError("\n".join(f"{file}: {mistake}" for mistake in mistakes))

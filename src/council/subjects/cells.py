@@ -95,7 +95,9 @@ class CellReader:
         shown = self._orders[name] or set().union(*self._orders.values())
         if order := self._date_order or (next(iter(shown)) if len(shown) == 1 else None):
             return readings[order]
-        raise UnreadableCellError("may have the day or the month first. Pass --date-order")
+        raise UnreadableCellError(
+            "may have the day or the month first. Write it like 2024-12-31, or scan with --date-order"
+        )
 
     def _number(self, name: str, spec: FieldSpec, cell: object) -> int | float:
         if isinstance(cell, int | float | Decimal) and not isinstance(cell, bool):
@@ -125,7 +127,7 @@ class CellReader:
         if mark := self._decimal or self._likely_mark(name, spec, text, written):
             return written.readings[mark]
         raise UnreadableCellError(
-            "may hold a decimal mark or a thousands separator. Pass --decimal . or --decimal ,"
+            "may hold a decimal mark or a thousands separator. Write it plainly, or scan with --decimal"
         )
 
     def _likely_mark(

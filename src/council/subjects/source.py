@@ -63,16 +63,17 @@ class Source:
         self.count = 0
         self.fingerprint = ""
         self._headers = self._survey()
-        self._columns.require_usable(self._headers, self.name)
+        self._columns.require_usable(list(self._headers), self.name)
         self._matched = self._columns.match(self._headers)
         self.fingerprint = digest(
             self.fingerprint, self._matched, options.decimal, options.date_order
         )
 
     @property
-    def columns_left(self) -> list[str]:
+    def columns_left(self) -> dict[str, str]:
+        """Each with the place where it first stands."""
         taken = {column for columns in self._matched.values() for column in columns}
-        return [header for header in self._headers if header not in taken]
+        return {header: place for header, place in self._headers.items() if header not in taken}
 
     def notes(self) -> list[str]:
         """What was read, and what was left."""
@@ -145,9 +146,10 @@ class Source:
         kept = (row for row in rows if row.fault or not all(map(is_blank, row.cells.values())))
         return islice(kept, self._limit)
 
-    def _survey(self) -> list[str]:
+    def _survey(self) -> dict[str, str]:
         """Count the rows, gather their headers, and learn how numbers and dates are written."""
         fields: dict[str, list[str]] = {}
+        places: dict[str, str] = {}
         first_fault = None
         for row in self._rows():
             self.count += 1
@@ -156,6 +158,7 @@ class Source:
             for header, cell in row.cells.items():
                 if header not in fields:
                     fields[header] = list(self._columns.match([header]))
+                    places[header] = row.place
                 for field in fields[header]:
                     used[header] = self._within_limit(as_text(cell), row.place, header)
                     self._cells.learn(field, self._specs[field], cell)
@@ -165,7 +168,7 @@ class Source:
             notes = "".join(f" {note}." for note in (self._file.notes if self._file else ()))
             raise InputError(f"Nothing to judge: {self.name} {cause}.{notes}")
         self._cells.semicolons = self._file is not None and self._file.separator == ";"
-        return list(fields)
+        return places
 
     def _within_limit(self, text: str, place: str, header: str) -> str:
         if len(text) > limits.FIELD_CHARACTERS:
