@@ -61,6 +61,7 @@ FAILURES = [
     content('{"answer": "ye', "length"),
     content('{"wrong": 1}'),
     content(None),
+    content("", "length"),
     DROP,
 ]
 

@@ -102,6 +102,20 @@ def test_retry_after_is_obeyed(serve, starter):
     assert server.requests[1].at - server.requests[0].at >= 1
 
 
+def test_a_long_retry_after_holds_back_only_its_own_server(serve, starter):
+    closed, working = serve(lambda request: error(429, "tomorrow", retry_after=86_400)), serve()
+    results = council.evaluate(proposals(5), starter, endpoint=[closed.url, working.url])
+    assert (set(statuses(results)), len(closed.requests)) == ({"decided"}, 1)
+
+
+def test_a_prompt_that_hangs_every_time_is_not_an_outage(serve, starter):
+    server = serve(lambda r: HANG if "champion" in r.name and "Plan-2-" in r.prompt else None)
+    results = council.evaluate(
+        proposals(3), starter, endpoint=server.url, timeout=0.5, outage_wait=1
+    )
+    assert statuses(results) == ["decided", "decided", "incomplete"]
+
+
 def test_concurrency_grows_to_its_bound_and_no_further(serve, starter):
     server = serve(briefly)
     council.evaluate(proposals(40), starter, endpoint=server.url, max_concurrency=12)

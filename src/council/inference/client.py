@@ -14,19 +14,20 @@ from council.inference import faults
 from council.inference.answers import AnswerStore
 from council.inference.asks import Answer, Ask, Call, Usage
 from council.inference.offsets import without_offset
-from council.inference.pool import ModelPool
+from council.inference.pool import LONG_PAUSE, ModelPool
 from council.inference.replies import Completion, parse_choice
 from council.inference.routing import Priority
 from council.inference.server import Server
 from council.settings import Sampling
 
-# The most attempts that a call may lose to each kind of failure. An outage uses up none: the pool
+# The most attempts that a call may lose to each kind of failure. An outage uses up few: the pool
 # ejects a server that fails for everyone, and calls then wait for it.
 _MOST_FAILURES = {
     faults.TimedOutError: 2,
     faults.InvalidReplyError: 3,
     faults.ServerFaultError: 5,
     faults.BusyError: 8,
+    faults.UnavailableError: 20,
 }
 # A seed is block * _BLOCK + the sample's index, which is how servers number the choices of one
 # request. So two samples never share a seed, and each retry takes a block that is new.
@@ -192,7 +193,7 @@ class Conversation:
             self._leave_server()
             backoff = min(0.05 * 2 ** min(failures[faults.AttemptError], 10), 2)
             asked = error.retry_after if isinstance(error, faults.BusyError) else 0
-            await asyncio.sleep(max(backoff * random.uniform(0.5, 1), asked * self.model.is_up))
+            await asyncio.sleep(max(backoff * random.uniform(0.5, 1), min(asked, LONG_PAUSE)))
 
     async def _send(
         self, server: Server, body: dict[str, Any], seconds: float

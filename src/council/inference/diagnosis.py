@@ -48,7 +48,7 @@ class _Trial:
         self, endpoint: Endpoint, served: Served, own: ModelSettings, seconds: float
     ) -> None:
         self.server = Server(endpoint, 1, seconds)
-        self.dialect = Dialect(own, served.engine, lambda _: None)
+        self.dialect = Dialect(own, served, lambda _: None)
         self._model = served.name
         self._seconds = seconds
 

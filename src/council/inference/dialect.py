@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from council.inference.asks import Ask, schema_of
+from council.inference.endpoints import Served
 from council.inference.grammar import grammar_for
 from council.settings import ModelSettings
 
@@ -25,13 +26,15 @@ _BOUNDS = re.compile(r"\bm(in|ax)Items\b|'m(in|ax)imum'|\bmaximum, minimum\b")
 
 class Dialect:
     def __init__(
-        self, settings: ModelSettings, engine: str | None, warn: Callable[[str], None]
+        self, settings: ModelSettings, served: Served, warn: Callable[[str], None]
     ) -> None:
-        self.embedded = engine == "embedded"
+        self.embedded = served.engine == "embedded"
         self._warn = warn
         self._thinking_tokens = settings.thinking_tokens
+        context = settings.context or served.context or 2 * _THINKING_TOKENS
+        self._room_to_think = min(_THINKING_TOKENS, context // 2)
         self._extra = dict(settings.extra_body)
-        if engine in ("embedded", "llamacpp", "vllm") and not settings.thinking_tokens:
+        if served.engine in ("embedded", "llamacpp", "vllm") and not settings.thinking_tokens:
             self._extra.setdefault("chat_template_kwargs", _NO_THINKING["chat_template_kwargs"])
         self._top_logprobs = 20
         self._replies_without_logprobs = 0
@@ -104,9 +107,9 @@ class Dialect:
     def allow_thinking(self, body: dict[str, Any]) -> bool:
         """Ask a model that thinks not to, and leave it room in case it must."""
         limit = "max_tokens" if "max_tokens" in body else "max_completion_tokens"
-        if self.embedded or body[limit] > _THINKING_TOKENS:
+        if self.embedded or body[limit] > self._room_to_think:
             return False
         if not self._thinking_tokens:
             self._extra = _NO_THINKING | self._extra
-        self._thinking_tokens = max(self._thinking_tokens, _THINKING_TOKENS)
+        self._thinking_tokens = max(self._thinking_tokens, self._room_to_think)
         return True

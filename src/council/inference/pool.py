@@ -25,6 +25,8 @@ from council.inference.server import Server
 from council.inference.truncation import TruncationGuard
 from council.settings import ModelSettings, Settings
 
+LONG_PAUSE = 5
+"""A Retry-After of so many seconds holds back the whole server, and not just one call."""
 _SUSPECT_AFTER = 5
 _SHORTEST_DEADLINE = 30
 _WAIT_FOR_FIRST_ANSWER = 30
@@ -51,12 +53,16 @@ class ModelPool:
         self.own = own
         self.offsets: dict[str, dict[str, float]] = {}
         self.context = own.context or served.context
-        self.dialect = Dialect(own, served.engine, lambda what: warn(f"{self.name} {what}."))
+        self.dialect = Dialect(own, served, lambda what: warn(f"{self.name} {what}."))
         self.guard = TruncationGuard(trusted=served.context is not None)
         self.timeout = settings.timeout
         ceiling = own.max_concurrency or min(served.slots or 10**6, settings.max_concurrency)
+        if own.requests_per_minute:  # More at once than this would only queue for their turn.
+            ceiling = min(ceiling, max(4, int(own.requests_per_minute / 4)))
         self.router = Router([Server(at, ceiling, self.timeout) for at in endpoints])
         self._outage_wait = settings.outage_wait
+        # A model that has never answered is more likely misconfigured than restarting.
+        self._patience = min(settings.outage_wait, _WAIT_FOR_FIRST_ANSWER)
         self._warn = warn
         self._known_good: Ask | None = None
         self._slowest = self.timeout
@@ -73,11 +79,6 @@ class ModelPool:
     @property
     def capacity(self) -> int:
         return sum(server.ceiling for server in self.router.servers)
-
-    @property
-    def is_up(self) -> bool:
-        """False once it has given up waiting for a server."""
-        return self._down is None
 
     def deadline(self, time_outs: int) -> float:
         """Tighter than the time-out while replies are quick, so that a lost one is soon resent."""
@@ -97,7 +98,7 @@ class ModelPool:
     def note_success(self, server: Server, ask: Ask, latency: float) -> None:
         self._known_good = self._known_good or ask
         self._slowest = max(latency, self._slowest * 0.98)
-        self._troubled_since = None
+        self._troubled_since, self._patience = None, self._outage_wait
         server.note_success(latency)
         self.router.dispatch()
 
@@ -106,11 +107,14 @@ class ModelPool:
         server.failures_in_a_row += 1
         if isinstance(error, BusyError):
             server.note_overload()
-            self._check_patience(f"{server.endpoint.url} ({error})", error.retry_after)
+            if error.retry_after:
+                self._patience = self._outage_wait
             pause = max(error.retry_after, 0.5)
             if server.failures_in_a_row >= _SUSPECT_AFTER:
                 self.suspend(server, str(error), pause)
-            elif server.failures_in_a_row >= 3 or server.last_success is None or pause >= 5:
+            elif (
+                server.failures_in_a_row >= 3 or server.last_success is None or pause >= LONG_PAUSE
+            ):
                 self._take_out(server, str(error), lambda: self._rest(server, pause))
         elif isinstance(error, UnavailableError):
             self.suspend(server, str(error))
@@ -183,22 +187,17 @@ class ModelPool:
         completion = await server.complete(body, self.dialect, self.deadline(0))
         if self._known_good:
             parse_choice(completion.choices[0], ask, self.dialect.embedded)
+            self._troubled_since = None
 
     async def _await_recovery(self) -> None:
-        while all(server.trouble for server in self.router.servers) and not self._down:
-            causes = (f"{server.endpoint.url} ({server.trouble})" for server in self.router.servers)
-            self._check_patience("; ".join(causes), 0)
+        servers = self.router.servers
+        while all(server.trouble for server in servers) and not self._down:
+            self._troubled_since = self._troubled_since or time.monotonic()
+            if (waited := time.monotonic() - self._troubled_since) > self._patience:
+                causes = "; ".join(f"{one.endpoint.url} ({one.trouble})" for one in servers)
+                self._down = PoolDownError(
+                    f"No server of {self.name} can answer, after waiting {waited:.0f} s: {causes}. "
+                    "Bring one back; `council doctor` can help."
+                )
+                self.router.fail_waiting(self._down)
             await asyncio.sleep(0.1)
-
-    def _check_patience(self, cause: str, further_wait: float) -> None:
-        self._troubled_since = self._troubled_since or time.monotonic()
-        patience = self._outage_wait
-        if not self._known_good:
-            patience = min(patience, _WAIT_FOR_FIRST_ANSWER)
-        waited = time.monotonic() - self._troubled_since
-        if not self._down and (waited > patience or further_wait > self._outage_wait):
-            self._down = PoolDownError(
-                f"No server of {self.name} can answer, after waiting {waited:.0f} s: {cause}. "
-                "Bring one back; `council doctor` can help."
-            )
-            self.router.fail_waiting(self._down)

@@ -30,6 +30,7 @@ TOO_LONG = re.compile(
 class Completion(NamedTuple):
     choices: list[dict[str, Any]]
     usage: Usage
+    hidden_thoughts: bool
 
     @property
     def spent_on_thinking(self) -> bool:
@@ -38,7 +39,7 @@ class Completion(NamedTuple):
         content = str(message.get("content") or "").lstrip()
         thought = message.get("reasoning") or message.get("reasoning_content")
         cut = self.choices[0].get("finish_reason") == "length"
-        return cut and bool(thought or not content or content.startswith("<think>"))
+        return cut and bool(thought or self.hidden_thoughts or content.startswith("<think>"))
 
 
 class Parsed(NamedTuple):
@@ -57,7 +58,8 @@ def read_completion(response: httpx.Response) -> Completion:
             output_tokens=counts.get("completion_tokens") or 0,
         )
         if choices and all(isinstance(choice["message"], dict) for choice in choices):
-            return Completion(choices, usage)
+            thought = (counts.get("completion_tokens_details") or {}).get("reasoning_tokens")
+            return Completion(choices, usage, bool(thought))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         pass
     raise ServerFaultError("the response is not a chat completion")
