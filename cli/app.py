@@ -1,8 +1,10 @@
 """The `council` command."""
 
 import io
+import os
 import signal
 import sys
+from contextlib import suppress
 from types import FrameType
 from typing import Annotated
 
@@ -55,6 +57,18 @@ def council(
 
 
 def main() -> None:
+    try:
+        _run()
+    except SystemExit as ending:
+        if "prefect" not in sys.modules:
+            raise
+        # All is stored and closed. Prefect's exit hooks would go on retrying a server that is gone.
+        with suppress(OSError):
+            sys.stdout.flush()
+        os._exit(int(ending.code or 0))
+
+
+def _run() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
     received: list[int] = []

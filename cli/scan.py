@@ -1,6 +1,7 @@
 """`council scan`."""
 
 import logging
+import sys
 from contextlib import ExitStack
 from importlib import import_module
 from itertools import chain
@@ -80,6 +81,7 @@ def scan(
         else:
             first = next(summaries)
             print_records(list(first), chain([first], summaries), format)
+    sys.stdout.flush()  # Before the notes on stderr, and so that a failed write is an error.
     if counts["incomplete"]:
         say(
             f"{counts['incomplete']:,} incomplete. Run it again with --resume to retry them.",
@@ -94,4 +96,5 @@ def scan(
 
 def _silence_prefect() -> None:
     """Prefect's logs still go to its server. Here they would bury the one message that matters."""
-    logging.getLogger().handlers = [logging.NullHandler()]
+    for name in (None, "prefect._internal"):
+        logging.getLogger(name).handlers = [logging.NullHandler()]

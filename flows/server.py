@@ -6,16 +6,18 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 import httpx
 from filelock import BaseFileLock, FileLock
 
-from council.errors import ConfigError
+from council.errors import ConfigError, EngineError
 from council.files import private_folder
 from council.network import free_port, responds
 from council.processes import Child
 
 _START_SECONDS = 180
+_DRAIN_SECONDS = 10
 
 
 class PrefectServer:
@@ -84,21 +86,31 @@ class PrefectServer:
     def connected(self) -> Iterator[str]:
         """Flows that run inside use this server. Yields a description of it."""
         from prefect.events.worker import EventsWorker
+        from prefect.exceptions import PrefectException
         from prefect.logging.handlers import APILogWorker
         from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
 
-        if self._started is None:
-            yield self._url
-            return
-        self._started.result()
-        with temporary_settings(
-            {PREFECT_API_URL: self._url, PREFECT_API_AUTH_STRING: self._credentials}
-        ):
+        own: dict[Any, str] = {}
+        if self._started:
+            self._started.result()
+            own = {PREFECT_API_URL: self._url, PREFECT_API_AUTH_STRING: self._credentials}
+        with temporary_settings(own):
             try:
-                yield "a temporary server"
+                yield "a temporary server" if own else self._url
+            except Exception as error:
+                # Prefect wraps some failed connections in a RuntimeError.
+                if any(
+                    isinstance(e, httpx.HTTPError | PrefectException)
+                    for e in (error, error.__cause__)
+                ):
+                    raise EngineError(
+                        f"The Prefect server stopped working ({_cause(error)}). Check that it is "
+                        "running, and that the disk of its database is not full."
+                    ) from None
+                raise
             finally:
-                APILogWorker.drain_all(timeout=10)
-                EventsWorker.drain_all(timeout=10)
+                APILogWorker.drain_all(timeout=_DRAIN_SECONDS)
+                EventsWorker.drain_all(timeout=_DRAIN_SECONDS)
 
 
 def _reach_set_server() -> str:
@@ -118,13 +130,15 @@ def _reach_set_server() -> str:
         ):
             client.api_version()
     except (httpx.HTTPError, RuntimeError, ValueError) as error:
-        cause = (
-            f"HTTP {error.response.status_code}"
-            if isinstance(error, httpx.HTTPStatusError)
-            else type(error).__name__
-        )
         raise ConfigError(
-            f"The Prefect server at {shown} does not answer ({cause}). Start it with "
+            f"The Prefect server at {shown} does not answer ({_cause(error)}). Start it with "
             "`prefect server start`, or unset PREFECT_API_URL to use a temporary one."
         ) from None
     return shown
+
+
+def _cause(error: Exception) -> str:
+    """Without the error's own text, which may hold the server's URL with a password in it."""
+    if isinstance(error, httpx.HTTPStatusError):
+        return f"HTTP {error.response.status_code}"
+    return type(error).__name__

@@ -6,7 +6,7 @@ CouncilError
 │   ├── InputError      the file or records to judge
 │   ├── PackError       a domain pack
 │   └── QueryError      a SQL query, or an id that the history does not hold
-├── EngineError         a server that council starts did not come up
+├── EngineError         a server that council starts did not come up, or Prefect's stopped
 ├── PoolDownError       no server of a model answers; a scan stops and can be resumed
 ├── StorageError        the home folder or the history cannot be written or read
 ├── ScanStoppedError    the scan was closed while this work was under way

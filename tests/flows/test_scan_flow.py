@@ -107,3 +107,17 @@ def test_the_temporary_server_does_not_outlive_a_killed_scan(serve):
     wait_for(
         lambda: not any(child.is_running() and child.status() != "zombie" for child in children)
     )
+
+
+def test_a_prefect_server_that_dies_stops_the_scan_resumably(serve, starter, monkeypatch):
+    monkeypatch.setenv("PREFECT_CLIENT_MAX_RETRIES", "0")
+    server = serve(lambda request: asyncio.sleep(0.3))
+    scan = ("scan", "--pack", starter, "--endpoint", server.url)
+    with running(COUNCIL, *scan, stderr=subprocess.PIPE) as process:
+        wait_for(lambda: server.requests, 240)
+        for child in psutil.Process(process.pid).children(recursive=True):
+            child.kill()
+        message = process.communicate(timeout=120)[1]
+    assert (process.returncode, "Traceback" in message) == (1, False), message
+    assert "The Prefect server stopped working" in message
+    assert "--resume" in message
