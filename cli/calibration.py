@@ -45,7 +45,7 @@ def import_(
     ] = None,
     map: Annotated[
         list[str] | None,
-        typer.Option(metavar="FIELD=COLUMN", help="For id, as_of and observed_at."),
+        typer.Option(metavar="FIELD=COLUMN", help="As in the scan, and for observed_at."),
     ] = None,
     encoding: shared.EncodingOption = None,
     sheet: shared.SheetOption = None,

@@ -60,6 +60,16 @@ def test_an_outcome_joins_only_verdicts_on_earlier_data(cli, serve, starter, hom
     assert rows("SELECT count(*) FROM outcomes") == [[3]]
 
 
+def test_labels_find_derived_ids_and_can_be_corrected(cli, serve, starter):
+    table = Path("outcomes.csv")
+    table.write_text("summary,result\nA,won\nB,lost\nA,won\n")
+    council.evaluate(table, starter, endpoint=serve().url)
+    cli(*IMPORT, starter, "--favourable", "won")
+    table.write_text("summary,result\nB,won\n")
+    cli(*IMPORT, starter, "--favourable", "won")
+    assert rows("SELECT correct FROM verdict_outcomes") == [[True]] * 3
+
+
 @pytest.mark.parametrize(
     ("table", "rule", "message"),
     [
@@ -67,7 +77,7 @@ def test_an_outcome_joins_only_verdicts_on_earlier_data(cli, serve, starter, hom
         ("id,result\na,won\na,lost", ("--favourable", "won"), "line 3: an earlier row"),
         ("id,result\na,1\nb,high", ("--above", "0"), "line 3: outcome is 'high'"),
         ("id,result\na,1", (), "--favourable LABEL"),
-        ("name,result\na,1", ("--above", "0"), "--map subject_id=COLUMN"),
+        ("coin,result\na,1", ("--above", "0"), "--map id=COLUMN"),
     ],
 )
 def test_bad_outcomes_import_nothing(cli, table, rule, message):

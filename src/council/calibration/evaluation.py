@@ -87,7 +87,7 @@ def _read_labelled(
         )
     options = options.model_copy(update={"map": options.map | {_LABEL: rule.column}})
     with ExitStack() as stack:
-        source = Source(data, pack.with_fields(pack.fields | {_LABEL: rule.field}), options, stack)
+        source = Source(data, pack, options, stack, {_LABEL: rule.field})
         subjects = list(source.subjects(datetime.now(UTC)))
     for note in source.notes():
         progress.note(note)

@@ -28,46 +28,42 @@ def import_outcomes(
 ) -> int:
     """Store all of the file's outcomes or, if a row is bad, none. Returns how many."""
     now = datetime.now(UTC)
-    fields = {
-        "outcome": rule.field,
-        "observed_at": FieldSpec(type="date", aliases=["date"]),
-        "subject_id": FieldSpec(aliases=["id"], required=True),
-        "data_of": FieldSpec(type="date", aliases=["as_of"]),
+    labels = {"outcome": rule.field, "observed_at": FieldSpec(type="date", aliases=["date"])}
+    options = options.model_copy(update={"map": options.map | {"outcome": rule.column}})
+    # The pack's fields are read only to derive the ids that a scan of the same file derived.
+    optional = {
+        name: spec.model_copy(update={"required": False}) for name, spec in pack.fields.items()
     }
-    renamed = {"id": "subject_id", "as_of": "data_of"}
-    columns = {renamed.get(field, field): column for field, column in options.map.items()}
-    # Ids may repeat here, one a date, so they are read as a plain field.
-    options = options.model_copy(
-        update={"map": columns | {"outcome": rule.column, "id": "", "as_of": ""}}
-    )
     with ExitStack() as stack:
-        source = Source(data, pack.with_fields(fields), options, stack)
+        source = Source(data, pack.model_copy(update={"fields": optional}), options, stack, labels)
         subjects = list(source.subjects(now))
+    if not source.identifies_rows:
+        raise InputError(f"{source.name} has no id column. Pass --map id=COLUMN.")
     rule.require_known(subject.fields.get("outcome") for subject in subjects)
     problems = []
     rows: dict[object, dict[str, Any]] = {}
     unlabelled = 0
     for subject in subjects:
-        value, as_of = subject.fields.get("outcome"), subject.fields.get("data_of")
-        observed = subject.fields.get("observed_at")
-        if subject.unreadable or "subject_id" not in subject.fields:
-            problems.append(
-                f"{subject.place}: {'; '.join(subject.unreadable.values()) or 'it has no id'}"
-            )
+        value, observed = subject.fields.get("outcome"), subject.fields.get("observed_at")
+        if causes := [
+            cause for field, cause in subject.unreadable.items() if field not in pack.fields
+        ]:
+            problems.append(f"{subject.place}: {'; '.join(causes)}")
         elif (favourable := rule.is_favourable(value)) is None:
             unlabelled += 1
         else:
             row = {
                 "pack": pack.name,
                 "name": name,
-                "subject_id": subject.fields["subject_id"],
-                "as_of": as_of,
+                "subject_id": subject.given_id,
+                "as_of": subject.as_of.date() if subject.as_of != now else None,
                 # The start of the day, so that a verdict on that day's data never joins it.
                 "observed_at": f"{observed}T00:00:00Z" if observed else now,
+                "dated": bool(observed),
                 "favourable": favourable,
                 "value" if isinstance(value, float) else "label": value,
             }
-            if rows.setdefault((row["subject_id"], as_of or observed), row) != row:
+            if rows.setdefault((subject.given_id, row["as_of"] or observed), row) != row:
                 problems.append(
                     f"{subject.place}: an earlier row gives this id and date another outcome"
                 )

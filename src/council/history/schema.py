@@ -18,7 +18,9 @@ SUBJECT_TABLES = (
     "judge_runs",
 )
 TABLES = ("scans", *SUBJECT_TABLES, "outcomes")
-OUTCOME_KEY = "json_array(pack, name, subject_id, coalesce(as_of::VARCHAR, observed_at::VARCHAR))"
+OUTCOME_KEY = (
+    "json_array(pack, name, subject_id, as_of, if(dated AND as_of IS NULL, observed_at, NULL))"
+)
 """An outcome replaces an earlier one with the same key."""
 
 

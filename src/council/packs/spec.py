@@ -185,10 +185,6 @@ class Pack(PackSpec):
     def examples(self) -> Path:
         return self.folder / "examples.jsonl"
 
-    def with_fields(self, fields: dict[str, FieldSpec]) -> "Pack":
-        """A copy for reading a file that has other columns, such as labels."""
-        return self.model_copy(update={"fields": fields})
-
 
 def column_key(header: str) -> str:
     """What is left of a column's name without letter case, spacing and punctuation."""

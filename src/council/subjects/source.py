@@ -47,8 +47,16 @@ class Source:
     """Construction reads the whole input, so that a bad one is refused before any other work."""
 
     def __init__(
-        self, data: "Input | None", pack: Pack, options: ReadOptions, stack: ExitStack
+        self,
+        data: "Input | None",
+        pack: Pack,
+        options: ReadOptions,
+        stack: ExitStack,
+        labels: Mapping[str, FieldSpec] | None = None,
     ) -> None:
+        """`labels` are read like fields, and have no part in a derived id."""
+        self._content = pack.fields
+        pack = pack.model_copy(update={"fields": {**pack.fields, **(labels or {})}})
         self._limit = options.limit
         self._specs = _OWN_FIELDS | pack.fields
         self._columns = Columns(pack, options.map)
@@ -68,6 +76,11 @@ class Source:
         self.fingerprint = digest(
             self.fingerprint, self._matched, options.decimal, options.date_order
         )
+
+    @property
+    def identifies_rows(self) -> bool:
+        """By an id, or by content from which one can be derived."""
+        return bool(self._matched.keys() & {"id", *self._content})
 
     @property
     def columns_left(self) -> dict[str, str]:
@@ -96,7 +109,10 @@ class Source:
         for row in self._rows():
             subject = self._subject(row, now)
             if not subject.id:
-                content = digest(subject.fields, subject.as_of if subject.as_of != now else None)
+                own = {
+                    name: value for name, value in subject.fields.items() if name in self._content
+                }
+                content = digest(own, subject.as_of if subject.as_of != now else None)
                 copies[content] += 1
                 subject.id = content[:12] + (f"-{copies[content]}" if copies[content] > 1 else "")
             subject.repeats = places.get(subject.id)

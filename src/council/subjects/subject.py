@@ -21,3 +21,8 @@ class Subject(BaseModel):
     repeats: str | None = None
     """The place of an earlier row with the same id."""
     rejection: str | None = None
+
+    @property
+    def given_id(self) -> str:
+        """Without the place that makes a repeated id unique."""
+        return self.id.removesuffix(f" ({self.place})") if self.repeats else self.id

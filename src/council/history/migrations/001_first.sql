@@ -59,6 +59,6 @@ CREATE TABLE store.judge_runs (
 
 CREATE TABLE store.outcomes (
     pack VARCHAR NOT NULL, name VARCHAR NOT NULL, subject_id VARCHAR NOT NULL,
-    as_of DATE, observed_at TIMESTAMPTZ NOT NULL,
+    as_of DATE, observed_at TIMESTAMPTZ NOT NULL, dated BOOLEAN NOT NULL,
     favourable BOOLEAN NOT NULL, label VARCHAR, value DOUBLE
 );
