@@ -71,7 +71,7 @@ class Scan:
             :12
         ]
         fit = latest_fit(settings.home, key)
-        method |= {"method": key, "calibration": fit and fit.name}
+        method["calibration"] = fit and fit.name
         self.ledger = self._open_ledger(settings, options, method | {"sampling": settings.sampling})
         stack.callback(self.ledger.close)
         self.id = self.ledger.scan_id
@@ -84,7 +84,7 @@ class Scan:
             self.pack, models, client, samples, options.explain, self._advance, fit
         )
         described = {"pack": self.pack.name, "pack_hash": self.pack.hash, "input": self.source.name}
-        row = described | method | {"subjects": self.source.count}
+        row = described | method | {"method": key, "subjects": self.source.count}
         self.recorder = Recorder(settings.home, self.ledger, client.spent, row)
         self._batches: dict[int, list[Case]] = {}
         self._done = self._to_do = 0.0
