@@ -125,17 +125,18 @@ class JudgePrompts:
         )
 
     def _brief(self, order: Sequence[str]) -> str:
-        """What is the same in every run comes first."""
-        lines = [fence([fact.line for fact in self._facts])] if self._facts else []
+        """A subject's own text comes last: further up, a small judge all but ignores it."""
+        texts = [fact.line for fact in self._facts if self._pack.fields[fact.field].long]
+        figures = [fact.line for fact in self._facts if not self._pack.fields[fact.field].long]
+        lines = [fence(figures)] if figures else []
         if self._tensions:
             lines += ["Tensions, to be read first:", *map(self._tension_line, self._tensions)]
         if gaps := [result.title for result in self._panel.values() if result.status == "no_data"]:
             lines.append(f"No data, so unknown rather than good or bad: {', '.join(gaps)}.")
         # Findings are a model's words about untrusted text, so they are fenced as well.
         panel = fence([self._persona_line(self._panel[name]) for name in order])
-        return "\n".join(
-            [*lines, "The panel, with scores from 0 (worst) to 100 (best):", panel, ""]
-        )
+        lines += ["The panel, with scores from 0 (worst) to 100 (best):", panel]
+        return "\n".join([*lines, *([fence(texts)] if texts else ()), ""])
 
     def _tension_line(self, tension: Tension) -> str:
         first, second = self._panel[tension.first].title, self._panel[tension.second].title
