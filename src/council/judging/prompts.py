@@ -119,9 +119,10 @@ class JudgePrompts:
         scores = {name: one.median for name, one in self._panel.items() if one.median is not None}
         side = [name for name, score in scores.items() if (score > 50) == in_favour]
         firmest = sorted(side, key=lambda name: -abs(scores[name] - 50))[:2]
+        personas = self._pack.personas
         return " and ".join(
-            f'{persona.title} says "{persona.concludes[0 if in_favour else 1]}"'
-            for persona in (self._pack.personas[name] for name in firmest)
+            f'{personas[name].title} says "{personas[name].conclusion(scores[name])}"'
+            for name in firmest
         )
 
     def _brief(self, order: Sequence[str]) -> str:
