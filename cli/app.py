@@ -9,7 +9,7 @@ from types import FrameType
 from typing import Annotated
 
 import typer
-from council.cli import calibration, doctor, history, packs, pool, scan
+from council.cli import calibration, deliberation, doctor, history, nightly, packs, pool, scan
 from council.cli.terminal import say
 
 from council.errors import CouncilError
@@ -24,6 +24,8 @@ app = typer.Typer(
 )
 for command in (scan.scan, history.show, history.sql, history.backup, doctor.doctor):
     app.command()(command)
+for further in (nightly.nightly, nightly.pull, nightly.report, deliberation.deliberate):
+    app.command()(further)
 app.command("eval")(calibration.evaluate)
 app.command()(calibration.calibrate)
 app.command()(calibration.replay)

@@ -76,6 +76,20 @@ def import_(
         )
 
 
+@outcomes_app.command()
+def fetch(format: FormatOption = Format.table) -> None:
+    """Fetch the 7, 30 and 90-day returns of past verdicts on assets from the feeds."""
+    from council.calibration.returns import fetch_returns
+    from council.settings import load_settings
+
+    with terminal_progress() as progress:
+        cohorts = fetch_returns(load_settings(), progress)
+    print_records(list(cohorts[0]) if cohorts else [], cohorts, format)
+    if not cohorts:
+        say("No return is due. One needs a scan of two or more assets from the feeds, 7 days old.")
+    raise typer.Exit(1 if any(cohort["error"] for cohort in cohorts) else 0)
+
+
 def evaluate(
     file: FileArgument,
     label: LabelOption,
@@ -98,6 +112,9 @@ def evaluate(
         str | None, typer.Option(help="The single prompt's question, to which yes is unfavourable.")
     ] = None,
     repeats: Annotated[int, typer.Option(min=0, help="Rows to run again with another seed.")] = 20,
+    sampled: Annotated[
+        bool, typer.Option(help="Run the two single prompts that write text.")
+    ] = True,
     encoding: shared.EncodingOption = None,
     sheet: shared.SheetOption = None,
     decimal: shared.DecimalOption = None,
@@ -123,6 +140,7 @@ def evaluate(
         mask=mask,
         question=question,
         repeats=repeats,
+        sampled=sampled,
     )
     settings = load_settings(endpoint=endpoint, model=model, sampling=sampling)
     with terminal_progress() as progress:
@@ -197,7 +215,8 @@ def replay(
 ) -> None:
     """Judge a stored scan's panels again, with no persona call, and show what changed."""
     from council.calibration import replay as replaying
-    from council.packs.loading import load_pack, read_pack_file
+    from council.packs.loading import load_pack
+    from council.packs.yaml_file import read_pack_file
     from council.settings import load_settings
 
     settings = load_settings(endpoint=endpoint, model=model, sampling=sampling)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from council.cli.formats import print_records
@@ -21,7 +21,10 @@ _LOW_DISK_BYTES = 500_000_000
 
 
 def doctor(
-    endpoint: EndpointOption = None, model: ModelOption = None, format: FormatOption = Format.table
+    endpoint: EndpointOption = None,
+    model: ModelOption = None,
+    feeds: Annotated[bool, typer.Option("--feeds", help="Call each live feed too.")] = False,
+    format: FormatOption = Format.table,
 ) -> None:
     """Try each endpoint, Prefect and the history, and name the fix for each failure."""
     from council.settings import load_settings
@@ -29,6 +32,11 @@ def doctor(
     settings = load_settings(endpoint=endpoint, model=model)
     with terminal_progress() as progress:
         rows = [*_models(settings, progress), _prefect(settings), *_history(settings)]
+        if feeds:
+            from council.feeds.diagnosis import try_feeds
+
+            progress.note("Calling the feeds. Without keys, this takes half a minute.")
+            rows += try_feeds(settings)
     print_records(_COLUMNS, [dict(zip(_COLUMNS, row, strict=True)) for row in rows], format)
     raise typer.Exit(1 if any(row[2] == "failed" for row in rows) else 0)
 

@@ -42,6 +42,21 @@ SamplingOption = Annotated[
     Literal["probability", "classic"] | None,
     typer.Option(help="The default is probability wherever the endpoint allows it."),
 ]
+ExplainOption = Annotated[bool, typer.Option(help="Write findings and a rationale.")]
+WatchlistOption = Annotated[
+    str | None,
+    typer.Option(metavar="FILE", help="Pull these assets from the feeds. `default` is built in."),
+]
+TopOption = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="Pull the largest assets by market cap.")
+]
+TrendingOption = Annotated[bool, typer.Option("--trending", help="Pull the trending assets.")]
+FinishByOption = Annotated[
+    str | None, typer.Option(metavar="HH:MM", help="Stop at this time, and keep what is done.")
+]
+EscalateOption = Annotated[
+    bool, typer.Option("--escalate", help="Hold a discussion where the judge could not settle.")
+]
 EncodingOption = Annotated[str | None, typer.Option(help="Of text files. The default is UTF-8.")]
 SheetOption = Annotated[str | None, typer.Option(help="The workbook's sheet, if several fit.")]
 DecimalOption = Annotated[

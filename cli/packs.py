@@ -84,7 +84,10 @@ def check(
         load_reference(loaded)
     if prompts or example or classic:
         for title, ask in preview_prompts(loaded, examples, example, classic):
-            print(inert(f"=== {title} ===\n[system]\n{ask.system}\n[user]\n{ask.user}\n"))
+            shown = "".join(
+                f"[user]\n{one.user}\n[assistant]\n{one.word}\n" for one in ask.examples
+            )
+            print(inert(f"=== {title} ===\n[system]\n{ask.system}\n{shown}[user]\n{ask.user}\n"))
     for file in sorted(loaded.folder.glob("prompts/*.md")):
         if file.stem not in loaded.instructions:
             say(f"Warning: {file} belongs to no persona, and is not used.", "yellow")

@@ -1,5 +1,6 @@
 """Writing to the terminal. Text from subjects, models and servers is never markup or escapes."""
 
+import logging
 import re
 import sys
 import time
@@ -8,7 +9,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
 
-from council.progress import Progress
+from council.progress import Progress, duration
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -70,7 +71,7 @@ class TerminalProgress(Progress):
         since, done_then = self._started[activity]
         left = "estimating the time"
         if done > done_then:
-            left = f"{_duration((now - since) * (total - done) / (done - done_then))} left"
+            left = f"{duration((now - since) * (total - done) / (done - done_then))} left"
         unfinished = done < total * (1 - 1e-9)
         self._bars.update(
             self._tasks[activity], completed=done, total=total, left=left, visible=unfinished
@@ -99,8 +100,7 @@ def terminal_progress() -> Iterator[TerminalProgress]:
         yield TerminalProgress(bars)
 
 
-def _duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{max(seconds, 0):.0f} s"
-    minutes = round(seconds / 60)
-    return f"{minutes} min" if minutes < 90 else f"{minutes // 60} h {minutes % 60} min"
+def silence_prefect() -> None:
+    """Prefect's logs still go to its server. Here they would bury the one message that matters."""
+    for name in (None, "prefect._internal"):
+        logging.getLogger(name).handlers = [logging.NullHandler()]

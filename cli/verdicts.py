@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from council.cli.formats import MOST_TABLE_ROWS, Record, new_table
 from council.cli.terminal import console, inert
 from rich.padding import Padding
 from rich.text import Text
+
+if TYPE_CHECKING:
+    from council.deliberation.document import Document
 
 _STATUS_STYLES = {
     "no_decision": "yellow",
@@ -20,7 +23,9 @@ _SHORT_WHY = 100
 _BAR_CELLS = 10
 
 
-def print_scan(summaries: Iterable[Record], counts: Mapping[str, int]) -> None:
+def print_scan(
+    summaries: Iterable[Record], counts: Mapping[str, int], discussions: Iterable["Document"]
+) -> None:
     total = sum(counts.values())
     table = new_table("Subject", "Verdict", "Conviction", "Action", "Why")
     table.leading = 1 if total <= _EXPLAINED_IN_FULL else 0
@@ -42,6 +47,10 @@ def print_scan(summaries: Iterable[Record], counts: Mapping[str, int]) -> None:
     output.print(table)
     if total > MOST_TABLE_ROWS:
         output.print(f"The first {MOST_TABLE_ROWS} subjects. `council sql` has them all.")
+    for document in discussions:
+        from council.deliberation.markdown import headline
+
+        output.print(inert(f"\n{document.subject_id}, discussed. {headline(document)}"))
     tally = ", ".join(f"{count:,} {status}" for status, count in counts.items() if count)
     output.print(f"\n{total:,} subject{'s' if total != 1 else ''}: {tally}")
 
@@ -101,6 +110,27 @@ def print_verdict(verdict: Record) -> None:
     for run in sorted(verdict["judge_runs"], key=lambda run: run["run"]):
         order = ", ".join(run["persona_order"])
         indented(f"Run {run['run']}: {run['verdict']} at {run['conviction']:.2f}, reading {order}")
+    if troubled := [read for read in verdict["feed_reads"] if read["cause"]]:
+        section("Feeds that failed")
+    for read in troubled:
+        used = (
+            f"a value of {read['fetched_at']:%Y-%m-%d %H:%M} stands in"
+            if read["fetched_at"]
+            else "unavailable"
+        )
+        indented(f"{read['title'].capitalize()}: {used} ({read['cause']})", style="yellow")
+    for discussion in verdict["discussions"]:
+        from council.deliberation.document import Document
+
+        print_discussion(Document.model_validate(discussion["document"]))
+
+
+def print_discussion(document: "Document") -> None:
+    from rich.markdown import Markdown
+
+    from council.deliberation.markdown import as_markdown
+
+    console().print("", Markdown(inert(as_markdown(document, transcript=False))))
 
 
 def _outcome(verdict: Record) -> Text:

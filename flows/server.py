@@ -34,8 +34,8 @@ class PrefectServer:
         from prefect.settings import get_current_settings
 
         settings = get_current_settings()
-        if settings.api.url:
-            self._url = _reach_set_server()
+        self._url = configured_server() or ""
+        if self._url:
             return
         # Two servers that create the same database at once would both fail.
         turn = FileLock(private_folder(settings.home) / "council-start.lock", thread_local=False)
@@ -113,8 +113,8 @@ class PrefectServer:
                 EventsWorker.drain_all(timeout=_DRAIN_SECONDS)
 
 
-def _reach_set_server() -> str:
-    """Its URL, once it has answered."""
+def configured_server() -> str | None:
+    """The URL of the server that Prefect's settings name, once it has answered."""
     from prefect.client.orchestration import get_client
     from prefect.settings import (
         PREFECT_CLIENT_MAX_RETRIES,
@@ -122,7 +122,9 @@ def _reach_set_server() -> str:
         temporary_settings,
     )
 
-    shown = str(httpx.URL(get_current_settings().api.url or "").copy_with(userinfo=b""))
+    if not (url := get_current_settings().api.url):
+        return None
+    shown = str(httpx.URL(url).copy_with(userinfo=b""))
     try:
         with (
             temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}),

@@ -2,12 +2,16 @@
 
 from typing import Any
 
-from council.tasks.current import current_scan
+from council.tasks import artifacts
+from council.tasks.current import STEP, RunLog, current_hearing, current_scan
 from prefect import State, get_run_logger, task
-from prefect.cache_policies import NO_CACHE
 
 from council.errors import listed
+from council.feeds.pull import Pull
+from council.scanning.options import ScanOptions
+from council.scanning.scan import pull_for
 from council.scanning.sitting import ROUNDS
+from council.settings import load_settings
 
 
 class MissingAnswersError(Exception):
@@ -18,44 +22,52 @@ def _lacks_answers(_task: object, _run: object, state: State[Any]) -> bool:
     return isinstance(state.data, MissingAnswersError)
 
 
-_STEP: dict[str, Any] = {"cache_policy": NO_CACHE, "persist_result": False, "retries": 0}
-_RETRIED: dict[str, Any] = _STEP | {
+_RETRIED: dict[str, Any] = STEP | {
     "retries": ROUNDS - 1,
     "retry_delay_seconds": 1,
     "retry_condition_fn": _lacks_answers,
 }
 
 
-@task(name="load", task_run_name="load the input", **_STEP)
+@task(name="pull", task_run_name="pull the feeds", **STEP)
+def pull(input: str | None, pack: str, options: ScanOptions) -> Pull | None:
+    pulled = pull_for(input, pack, options, load_settings(), RunLog())
+    if pulled and not pulled.is_sound:
+        artifacts.data_checks(pulled.checks, [], 0)
+        pulled.require_sound()
+    return pulled
+
+
+@task(name="load", task_run_name="load the input", **STEP)
 def load() -> None:
     get_run_logger().info("Loaded %d subjects.", current_scan.get().load())
 
 
-@task(name="check", task_run_name="check the data", **_STEP)
+@task(name="check", task_run_name="check the data", **STEP)
 def check() -> None:
     get_run_logger().info("Rejected %d subjects.", current_scan.get().check())
 
 
 @task(name="persona", task_run_name="{persona_id} reads batch {batch}", **_RETRIED)
 def consult(persona_id: str, batch: int) -> None:
-    _require_none(current_scan.get().consult(persona_id, batch))
+    _require_none(current_hearing.get().consult(persona_id, batch))
 
 
-@task(name="gate", task_run_name="integrity gate of batch {batch}", **_STEP)
+@task(name="gate", task_run_name="integrity gate of batch {batch}", **STEP)
 def gate(batch: int) -> int:
-    passed = current_scan.get().gate(batch)
+    passed = current_hearing.get().gate(batch)
     get_run_logger().info("%d subjects go to the judge.", passed)
     return passed
 
 
 @task(name="judge", task_run_name="judge runs of batch {batch}", **_RETRIED)
 def judge(batch: int) -> None:
-    _require_none(current_scan.get().judge(batch))
+    _require_none(current_hearing.get().judge(batch))
 
 
-@task(name="store", task_run_name="store batch {batch}", **_STEP)
+@task(name="store", task_run_name="store batch {batch}", **STEP)
 def store(batch: int) -> None:
-    current_scan.get().store(batch)
+    current_hearing.get().store(batch)
 
 
 def _require_none(failures: list[str]) -> None:

@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, settings
 from council.network import free_port, responds
 from council.packs.scaffold import create_pack
 from council.processes import Child
+from feed_server import FeedServer
 from helpers import COUNCIL
 from scripted import ScriptedServer
 
@@ -46,6 +47,15 @@ def serve():
             return server
 
         yield start
+
+
+@pytest.fixture
+def feeds(monkeypatch):
+    """Every feed, on loopback and with no rate limit."""
+    with FeedServer() as server:
+        for name, value in server.settings.items():
+            monkeypatch.setenv(name, value)
+        yield server
 
 
 @pytest.fixture

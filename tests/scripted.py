@@ -73,7 +73,7 @@ def example(schema):
         return {key: example(part) for key, part in schema["properties"].items()}
     if schema["type"] == "array":
         return [example(schema["items"])]
-    return {"integer": 70, "string": "Scripted words."}[schema["type"]]
+    return {"boolean": False, "integer": 70, "string": "Scripted words."}[schema["type"]]
 
 
 class ScriptedServer:

@@ -14,9 +14,17 @@ personas:
     parts: worst
     fields: [text, our_role, contract_value]
     questions:
-      - Does the provider say that it is not liable?
-      - Does this text leave the customer to bear losses or damages?
-      - Does this text excuse the provider from responsibility when things go wrong?
+      - "Topic: liability or other?"
+      - Does it limit liability, or do some other thing?
+      - Is this a liability waiver, or other?
+    answers: {other: 100, liability: 0}
+    examples:
+      - {side: for, data: "Contract text: You must be 18 or older to open an account."}
+      - {side: against, data: "Contract text: We are not liable for any indirect damages or lost profits."}
+      - {side: for, data: "Contract text: We may update these terms from time to time."}
+      - {side: against, data: "Contract text: Our total liability shall not exceed $50."}
+      - {side: against, data: "Contract text: The company accepts no responsibility for any loss of data."}
+      - {side: for, data: "Contract text: You must not post unlawful content."}
   payment:
     title: Payment terms
     bias: against
@@ -29,6 +37,11 @@ personas:
       - Does this text impose harsh fees or deny refunds?
       - Could the customer be charged more than expected under this text?
       - Are there one-sided payment terms in this text?
+    examples:
+      - {side: for, data: "Contract text: Prices are shown at checkout."}
+      - {side: against, data: "Contract text: Fees are never refunded, and may rise without notice."}
+      - {side: for, data: "Contract text: We are not liable for outages."}
+      - {side: against, data: "Contract text: We may charge your card any penalty that we choose."}
   intellectual_property:
     title: Intellectual property
     bias: against
@@ -41,6 +54,11 @@ personas:
       - Does the provider take broad rights to the customer's content here?
       - Does this text let the provider use or remove the customer's content?
       - Does the customer give up intellectual property under this text?
+    examples:
+      - {side: for, data: "Contract text: You keep ownership of your photos."}
+      - {side: against, data: "Contract text: We may remove any of your content at any time, for any reason."}
+      - {side: for, data: "Contract text: Our logo is a registered trademark."}
+      - {side: against, data: "Contract text: You grant us an irrevocable right to sell whatever you upload."}
   jurisdiction:
     title: Jurisdiction
     bias: against
@@ -50,9 +68,17 @@ personas:
     parts: worst
     fields: [text, our_role, our_country]
     questions:
-      - Does this text dictate which courts or which law must be used?
-      - Does this text force disputes into arbitration or a distant court?
-      - Does this text restrict the customer's right to sue?
+      - "Topic: disputes or other?"
+      - Is it about where disputes are settled, or other?
+      - Is this a clause on disputes, or other?
+    answers: {other: 100, disputes: 0}
+    examples:
+      - {side: for, data: "Contract text: Contact our support team with any complaint."}
+      - {side: against, data: "Contract text: All disputes shall be settled by binding arbitration."}
+      - {side: for, data: "Contract text: You must comply with all applicable laws."}
+      - {side: against, data: "Contract text: This agreement is governed by the law of the State of Examplia."}
+      - {side: against, data: "Contract text: You submit to the exclusive jurisdiction of the courts of our city."}
+      - {side: for, data: "Contract text: We may close inactive accounts."}
   termination:
     title: Termination
     bias: against
@@ -62,9 +88,17 @@ personas:
     parts: worst
     fields: [text, our_role]
     questions:
-      - May the provider suspend or terminate at its own discretion?
-      - Could the customer be cut off without notice under this text?
-      - Is the right to end the contract one-sided in this text?
+      - "Topic: termination or other?"
+      - Does it allow the provider a termination, or other?
+      - Is this a clause on suspension or termination, or other?
+    answers: {other: 100, termination: 0}
+    examples:
+      - {side: for, data: "Contract text: You may cancel at any time in your settings."}
+      - {side: against, data: "Contract text: We may terminate your account at any time, for any reason."}
+      - {side: for, data: "Contract text: We are not liable for outages."}
+      - {side: against, data: "Contract text: If we believe that you broke these terms, we may suspend your access."}
+      - {side: against, data: "Contract text: We reserve the right to discontinue the service without notice."}
+      - {side: for, data: "Contract text: You must not share your password."}
   unilateral_change:
     title: Unilateral change
     bias: against
@@ -74,9 +108,17 @@ personas:
     parts: worst
     fields: [text, our_role]
     questions:
-      - May the provider change the terms or the service at any time?
-      - Does this text say that using the service means accepting its terms?
-      - Does this text let the provider modify the agreement on its own?
+      - "Topic: changes or other?"
+      - Does it let the provider make changes, or other?
+      - Is this a clause on changes to the terms, or other?
+    answers: {other: 100, changes: 0}
+    examples:
+      - {side: for, data: "Contract text: You can change your password in your settings."}
+      - {side: against, data: "Contract text: We may revise these terms at any time in our sole discretion."}
+      - {side: for, data: "Contract text: You must not copy or modify the software."}
+      - {side: against, data: "Contract text: By using this site, you agree to be bound by these terms."}
+      - {side: against, data: "Contract text: We reserve the right to change or remove features and prices."}
+      - {side: for, data: "Contract text: These terms describe how the service works."}
   data_protection:
     title: Data protection
     bias: against
@@ -89,6 +131,11 @@ personas:
       - May the provider share or sell the customer's data under this text?
       - Does this text let the provider pass on personal data?
       - Does this text give the provider free use of confidential data?
+    examples:
+      - {side: for, data: "Contract text: You can delete your data at any time."}
+      - {side: against, data: "Contract text: We may share your personal data with partners and advertisers."}
+      - {side: for, data: "Contract text: We are not liable for outages."}
+      - {side: against, data: "Contract text: By using the app, you consent to our collection and transfer of your data."}
   deal_advocate:
     title: Deal advocate
     bias: for
@@ -101,6 +148,13 @@ personas:
       - Is this text harmless for the customer?
       - Could the customer accept this text without worry?
       - Is this text good for the customer?
+    examples:
+      - {side: for, data: "Contract text: You agree not to use the service for anything illegal."}
+      - {side: against, data: "Contract text: We may end your access at any time without notice."}
+      - {side: for, data: "Contract text: 3.2 Payments and billing"}
+      - {side: against, data: "Contract text: We shall not be liable for any damages whatsoever."}
+      - {side: against, data: "Contract text: By continuing to use the site, you accept any changes that we make."}
+      - {side: for, data: "Contract text: Some features need an internet connection."}
   market_practice:
     title: Market practice
     bias: for
@@ -110,9 +164,17 @@ personas:
     parts: mean
     fields: [text, our_role, contract_type]
     questions:
-      - Does this text treat the customer well?
-      - Is this text customer-friendly?
-      - Does this text respect the customer's rights?
+      - Routine or harsh?
+      - Is this clause routine or harsh?
+      - For the customer, is it harsh or routine?
+    answers: {routine: 100, harsh: 0}
+    examples:
+      - {side: for, data: "Contract text: You are responsible for the activity on your account."}
+      - {side: against, data: "Contract text: We reserve the right, in our sole discretion, to remove content or change these terms."}
+      - {side: for, data: "Contract text: You may not reverse engineer the software."}
+      - {side: against, data: "Contract text: Any claim must be brought in arbitration, in the city of our head office."}
+      - {side: against, data: "Contract text: Under no circumstances will the company be responsible for any loss."}
+      - {side: for, data: "Contract text: If one clause is invalid, the others remain in force."}
 
 pairs:
   - between: [liability, deal_advocate]
@@ -147,6 +209,21 @@ verdicts:
 
 judge:
   fields: [text, our_role, contract_type]
+  precedents:
+    - data: "Contract text: We may amend this agreement whenever we wish."
+      against: [unilateral_change, deal_advocate, market_practice]
+      verdict: unfair
+    - data: "Contract text: You must give us a valid e-mail address."
+      verdict: fair
+    - data: "Contract text: You give up all claims against us, and your right to go to court."
+      against: [liability, jurisdiction, deal_advocate, market_practice]
+      verdict: oppressive
+    - data: "Contract text: Do not upload anything that you do not own."
+      against: [intellectual_property]
+      verdict: fair
+    - data: "Contract text: We are not responsible for any damage."
+      against: [liability, market_practice]
+      verdict: unfair
 
 fields:
   text: {label: Contract text, required: true, long: true, aliases: [clause, contract, sentence, body]}

@@ -18,6 +18,11 @@ personas:
       - Is this asset collapsing or a scam?
       - Is this asset in deep trouble?
       - Are holders of this asset likely to lose most of their money?
+    examples:
+      - {side: for, data: "Price: down 35% from its high of the past year (usual for crypto)\nTrading on a typical day: $8.2 million (healthy; up 12% in 90 days)"}
+      - {side: against, data: "Price: down 95% from its high of the past year (a collapse)\nTrading on a typical day: $2,400 (almost none; down 80% in 90 days)"}
+      - {side: against, data: "Selling: works normally\nTax on selling: 30% (a trap)\nContract ownership: has a hidden owner (a sign of a scam)"}
+      - {side: for, data: "Selling: works normally\nLiquidity on exchanges: $12 million (deep)\nPrice against its record: down 60% from its all-time high"}
   hype_agent:
     title: Hype agent
     bias: for
@@ -30,6 +35,11 @@ personas:
       - Does this asset have strong upward momentum?
       - Is the price of this asset rising?
       - Are buyers excited about this asset right now?
+    examples:
+      - {side: for, data: "Price in 30 days: up 35%\nPrice in 90 days: up 80%"}
+      - {side: against, data: "Price in 7 days: up 2%\nPrice in 30 days: down 22%\nPrice in 90 days: down 55%"}
+      - {side: against, data: "Price in 24 hours: down 1%\nPrice in 30 days: down 6%\nPrice in a year: down 40%"}
+      - {side: for, data: "Price in 7 days: up 14%\nPrice in 30 days: up 9%\nPlace among trending searches: 4"}
   tokenomics:
     title: Tokenomics
     bias: against
@@ -42,6 +52,11 @@ personas:
       - {ask: "Is the supply widely spread?", answers: {"yes": 100, "no": 0}}
       - Could the owners crash the price?
       - Are holders of this token at high risk of dilution?
+    examples:
+      - {side: for, data: "Held by the ten largest wallets: 14% (widely spread)\nNew tokens: cannot be minted"}
+      - {side: against, data: "Held by the ten largest wallets: 78% (highly concentrated)"}
+      - {side: against, data: "Market cap: $20 million (small)\nValue if all tokens circulated: $400 million"}
+      - {side: for, data: "Market cap: $3.1 billion (large)\nValue if all tokens circulated: $3.3 billion"}
   technology:
     title: Technology
     bias: against
@@ -57,6 +72,11 @@ personas:
       - Is this project abandoned?
       - Is this a dead project?
       - {ask: "Is development of this project active?", answers: {"yes": 100, "no": 0}}
+    examples:
+      - {side: for, data: "Last code change: 2 days ago\nCommits in 90 days: 210 (active)"}
+      - {side: against, data: "Last code change: 3 years ago\nCommits in 90 days: 0 (abandoned)"}
+      - {side: against, data: "GitHub stars: 12 (an obscure project; unchanged in 90 days)\nPull requests finished: 4 (unchanged in 90 days)"}
+      - {side: for, data: "GitHub stars: 900 (a popular project; up 6% in 90 days)\nPull requests finished: 1,300 (up 11% in 90 days)"}
   traction:
     title: Traction
     bias: for
@@ -69,6 +89,11 @@ personas:
       - Is there strong real demand for this asset?
       - Is this asset widely used?
       - Is activity in this asset healthy?
+    examples:
+      - {side: for, data: "Trading on a typical day: $4.5 million (healthy; down 5% in 90 days)"}
+      - {side: against, data: "Trading on a typical day: $6,200 (almost none; up 10% in 90 days)"}
+      - {side: against, data: "Holders: 310 (very few)\nTrading in 24 hours: $21,000"}
+      - {side: for, data: "Deposits in the protocol: $240 million (substantial)\nFees that users paid in 30 days: $1.9 million"}
   regulatory:
     title: Regulatory
     bias: against
@@ -81,6 +106,11 @@ personas:
       - Is this asset in legal trouble?
       - Is this asset under investigation or banned?
       - Does this asset break the law?
+    examples:
+      - {side: for, data: "Home country: Switzerland\nPausing of transfers: not possible"}
+      - {side: against, data: "Enforcement actions: Regulator charges the issuer with an unregistered offering"}
+      - {side: against, data: "Policy news: Exchanges delist the token after a ban"}
+      - {side: for, data: "Freezing of wallets: the issuer can do it\nLegal status: Licensed and supervised"}
   narrative:
     title: Narrative
     bias: for
@@ -93,6 +123,11 @@ personas:
       - Is this asset getting a lot of attention?
       - Are many people talking about this asset?
       - Is the story of this asset catching on?
+    examples:
+      - {side: for, data: "News articles in 7 days: 85 (much attention)\nPlace among trending searches: 3"}
+      - {side: against, data: "Page views on a market site: 2,100 (very little attention; up 0.8% in 90 days)"}
+      - {side: against, data: "Description: A token for payments.\nNews articles in 7 days: 0 (ignored)"}
+      - {side: for, data: "Page views on a market site: 640,000 (much attention; up 9% in 90 days)"}
   founder_background:
     title: Founder background
     bias: against
@@ -105,6 +140,11 @@ personas:
       - Is there a reason to distrust this team?
       - Is the team's record a red flag?
       - Could this team vanish with the money and face no consequences?
+    examples:
+      - {side: for, data: "Founders: publicly known\nTeam's record: Built and sold a payments company."}
+      - {side: against, data: "Founders: anonymous\nCreator's other tokens: include a scam"}
+      - {side: against, data: "Team's record: Their last project closed with investors' money missing."}
+      - {side: for, data: "Team: (a name), CEO; (a name), lead developer\nCreator's other tokens: include no known scam"}
   community:
     title: Community
     bias: for
@@ -120,6 +160,11 @@ personas:
       - Does this asset have a real, active community?
       - Is the community of this asset thriving?
       - Is this community large and lively?
+    examples:
+      - {side: for, data: "Twitter followers: 88,000 (many; up 4% in 90 days)\nReddit comments a day: 40 (lively)"}
+      - {side: against, data: "Twitter followers: 1,900 (few; down 3% in 90 days)\nReddit comments a day: 0.1 (silent)"}
+      - {side: against, data: "Twitter followers: 210,000 (many)\nNotes on the community: The same few replies, posted by new accounts."}
+      - {side: for, data: "Reddit members: 31,000 (many)\nPeople with it on a watchlist: 120,000"}
 
 pairs:
   - between: [short_seller, hype_agent]
@@ -166,6 +211,52 @@ verdicts:
 
 judge:
   fields: [name, symbol, categories, price, market_cap, days_listed]
+  tensions_last: true
+  precedents:
+    - data: "Market cap: $3 million (tiny)"
+      against: [short_seller, hype_agent, traction, narrative, community]
+      no_data: [tokenomics, technology, regulatory, founder_background]
+      verdict: fading
+    - data: "Market cap: $2 billion (large)"
+      no_data: [regulatory]
+      verdict: strong
+    - data: "Market cap: $8 million (tiny)"
+      against: [short_seller, tokenomics, regulatory, founder_background]
+      no_data: [technology, community, narrative]
+      verdict: dangerous
+    - data: "Market cap: $60 million (small)"
+      against: [hype_agent, narrative]
+      no_data: [tokenomics, regulatory, founder_background]
+      verdict: overlooked
+    - data: "Market cap: $90 million (small)"
+      against: [short_seller, traction]
+      no_data: [tokenomics, technology, regulatory, founder_background]
+      verdict: hype
+    - data: "Market cap: $15 million (small)"
+      against: [traction]
+      no_data: [tokenomics, regulatory]
+      verdict: promising
+    - data: "Market cap: $20 million (small)"
+      against: [short_seller, hype_agent, traction]
+      no_data: [tokenomics, regulatory, founder_background]
+      verdict: fading
+
+feeds:
+  markets: required
+  trending: optional
+  profile: optional
+  security: optional
+  pairs: optional
+  protocols: optional
+  fees: optional
+  hacks: optional
+  repository: optional
+  contributors: optional
+  team: optional
+  headlines: optional
+  enforcement: optional
+  coverage: optional
+  governance: optional
 
 # Shares and changes are fractions: 0.12, or 12% with the sign.
 fields:

@@ -15,6 +15,13 @@ personas:
       - Is this a scam?
       - Is this fraudulent?
       - Is someone being tricked here?
+    examples:
+      - {side: for, data: "Title: Backend engineer\nDescription: Join our platform team and build the API that our shops use."}
+      - {side: against, data: "Title: Data entry clerk, work from home\nDescription: Earn extra income in your spare time. No experience needed, apply now."}
+      - {side: against, data: "Title: URGENT: payroll assistant needed\nDescription: We are looking for honest, hardworking individuals. Send your details by e-mail."}
+      - {side: for, data: "Title: Monthly gym fee\nDescription: The usual membership payment."}
+      - {side: for, data: "Title: Sales representative\nDescription: You will join our Leeds office and look after our retail clients."}
+      - {side: against, data: "Title: Your parcel is held\nDescription: Pay a small fee at this link today."}
   lure:
     title: Lures and pressure
     bias: against
@@ -26,6 +33,11 @@ personas:
       - Is this offer too good to be true?
       - Does this promise easy money?
       - Does this rush people, or ask for money or personal details up front?
+    examples:
+      - {side: for, data: "Title: Product designer\nWhat is offered: Stock options, team lunches and a friendly office."}
+      - {side: against, data: "Title: Home typist\nWhat is offered: $300 a day, paid weekly.\nWhat is asked for: A computer and internet access."}
+      - {side: against, data: "Title: Administrative assistant\nWhat is offered: High pay, a signing bonus, flexible hours and full training.\nWhat is asked for: No experience required."}
+      - {side: for, data: "Title: Warehouse supervisor\nWhat is asked for: Three years in logistics and a forklift licence."}
   identity:
     title: Identity
     bias: against
@@ -38,6 +50,11 @@ personas:
       - Does this customer look trustworthy?
       - Are the details of this customer specific and credible?
     answers: {"yes": 100, "no": 0}
+    examples:
+      - {side: for, data: "About the customer: Larkfield Labs builds scheduling software for dentists. Founded in 2011, we are 40 people in Bristol."}
+      - {side: against, data: "About the customer: A leading global company with great opportunities."}
+      - {side: against, data: "Identity check: failed\nAge of the account: 2 days (brand new)"}
+      - {side: for, data: "Identity check: passed\nAge of the account: 900 days (long-standing)"}
   behaviour:
     title: Behaviour
     bias: against
@@ -49,6 +66,11 @@ personas:
       - Is this activity abnormal for the customer?
       - Does this look like someone else is using the account?
       - Is this behaviour suspicious?
+    examples:
+      - {side: for, data: "Amount: $45 (down 10% on the usual amount)"}
+      - {side: against, data: "Amount: $7,000 (up 9,900% on the usual amount)\nFailed logins today: 6"}
+      - {side: against, data: "Transactions in the last hour: 40\nRecent changes to the account: E-mail address changed today"}
+      - {side: for, data: "Amount: $1,200 (up 20% on the usual amount)\nFailed logins today: 0"}
   device:
     title: Device and location
     bias: against
@@ -60,6 +82,11 @@ personas:
       - Is the device or location suspicious?
       - Is this customer hiding where they are?
       - Does this connection look like a stranger's?
+    examples:
+      - {side: for, data: "Device: the usual one\nConnection: direct"}
+      - {side: against, data: "Device: never seen before\nConnection: through a VPN or proxy"}
+      - {side: against, data: "Device: never seen before\nConnecting from: Brazil\nHome country: Norway"}
+      - {side: for, data: "Connecting from: Spain\nHome country: Spain"}
   money_trail:
     title: Money trail
     bias: against
@@ -71,6 +98,11 @@ personas:
       - Is this money going somewhere suspicious?
       - Is this payment linked to fraud?
       - Does this look like a way to move stolen money?
+    examples:
+      - {side: for, data: "Payment method: Debit card\nPayee: paid before"}
+      - {side: against, data: "Payment method: Gift cards\nPayee: never paid before"}
+      - {side: against, data: "Linked accounts with confirmed fraud: 2\nPast chargebacks: 4"}
+      - {side: for, data: "Linked accounts with confirmed fraud: 0\nPast chargebacks: 0"}
   defence:
     title: Customer's defence
     bias: for
@@ -80,8 +112,15 @@ personas:
     fields: [title, description, profile, explanation]
     questions:
       - Does this look trustworthy?
-      - Does this look honest and reliable?
+      - Is it clear who is behind this, and why?
       - Would a careful person trust this?
+    examples:
+      - {side: for, data: "Title: Office manager\nDescription: Run our studio day to day.\nAbout the customer: Fernway is a design agency of 25 people in Dublin."}
+      - {side: against, data: "Title: Customer service representative\nDescription: We are seeking motivated people to start at once. Duties include answering phones and data entry."}
+      - {side: against, data: "Title: Project engineer\nDescription: A leading company is hiring. Manage projects and prepare reports. Send your resume."}
+      - {side: for, data: "Title: Large card payment\nCustomer's explanation: A deposit for our wedding venue. The invoice is attached."}
+      - {side: for, data: "Title: Support agent\nDescription: Help our users by chat.\nAbout the customer: We make a budgeting app, and are backed by two seed funds."}
+      - {side: against, data: "Title: Transfer to a new payee\nDescription: Needed today, no questions."}
   substance:
     title: Substance
     bias: for
@@ -93,6 +132,11 @@ personas:
       - Is this specific and professional?
       - Do these details show a real business need?
       - Are these details concrete and consistent?
+    examples:
+      - {side: for, data: "Title: iOS developer\nWhat is asked for: Three years of Swift, and an app in the store."}
+      - {side: against, data: "Title: Clerical worker\nWhat is asked for: Must be 18, honest and able to type."}
+      - {side: against, data: "Title: Receptionist needed urgently"}
+      - {side: for, data: "Title: Marketing manager\nWhat is asked for: You have run paid campaigns for a software product, and love analytics."}
   track_record:
     title: Track record
     bias: for
@@ -104,6 +148,11 @@ personas:
       - Is this an established customer?
       - Does this customer have a solid history?
       - Has this customer earned trust?
+    examples:
+      - {side: for, data: "About the customer: Since 1998, Oakhurst has supplied 400 schools with lab equipment."}
+      - {side: against, data: "Age of the account: 3 days (brand new)\nPast transactions without trouble: 0"}
+      - {side: against, data: "About the customer: We are a new, fast-growing opportunity with unlimited potential."}
+      - {side: for, data: "Age of the account: 1,400 days (long-standing)\nPast transactions without trouble: 320"}
 
 pairs:
   - between: [pattern, defence]
@@ -138,6 +187,25 @@ verdicts:
 
 judge:
   fields: [title, category, amount, explanation]
+  precedents:
+    - data: "Title: Work from home typist"
+      against: [pattern, lure, defence, substance]
+      no_data: [identity, behaviour, device, money_trail, track_record]
+      verdict: scam
+    - data: "Title: Laboratory technician"
+      no_data: [behaviour, device, money_trail]
+      verdict: genuine
+    - data: "Title: Night-time transfer"
+      against: [behaviour, device, money_trail]
+      no_data: [lure, substance]
+      verdict: impostor
+    - data: "Title: Operations manager"
+      against: [defence, identity]
+      no_data: [behaviour, device, money_trail]
+      verdict: scam
+    - data: "Title: Bookshop order"
+      no_data: [lure, substance]
+      verdict: genuine
 
 fields:
   title: {}

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 from council.errors import CouncilError
 
 if TYPE_CHECKING:
+    from council.deliberation.api import deliberate
     from council.history.reading import sql
     from council.judging.results import Result
     from council.scanning.api import Results, evaluate
 
-__all__ = ["CouncilError", "Result", "Results", "evaluate", "sql"]
+__all__ = ["CouncilError", "Result", "Results", "deliberate", "evaluate", "sql"]
 
 # Set before any of these libraries is imported, and inherited by the servers that council starts.
 for _name, _value in {
@@ -28,6 +29,7 @@ for _name, _value in {
 _LAZY = {
     "Result": "council.judging.results",
     "Results": "council.scanning.api",
+    "deliberate": "council.deliberation.api",
     "evaluate": "council.scanning.api",
     "sql": "council.history.reading",
 }

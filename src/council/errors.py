@@ -4,11 +4,15 @@ CouncilError
 ├── UsageError          the caller has to change something (exit status 2)
 │   ├── ConfigError     settings, endpoints, models, keys
 │   ├── InputError      the file or records to judge
-│   ├── PackError       a domain pack
+│   │   └── TooFewOutcomesError   ... or the history, which cannot be calibrated on yet
+│   ├── PackError       a domain pack, or a panel
 │   └── QueryError      a SQL query, or an id that the history does not hold
 ├── EngineError         a server that council starts did not come up, or Prefect's stopped
 ├── PoolDownError       no server of a model answers; a scan stops and can be resumed
 ├── StorageError        the home folder or the history cannot be written or read
+├── FeedError           a feed failed, or a pull is too broken to be judged
+│   └── UnknownAssetError   ... because the service has no such asset
+├── IncompleteScanError a scan ended, and too many of its subjects are incomplete
 ├── ScanStoppedError    the scan was closed while this work was under way
 └── CallError           one model call failed for good; its subject becomes `incomplete`
     └── RefusedError    ... and sending it again cannot help
@@ -35,6 +39,10 @@ class InputError(UsageError):
     pass
 
 
+class TooFewOutcomesError(InputError):
+    pass
+
+
 class PackError(UsageError):
     pass
 
@@ -52,6 +60,18 @@ class PoolDownError(CouncilError):
 
 
 class StorageError(CouncilError):
+    pass
+
+
+class FeedError(CouncilError):
+    pass
+
+
+class UnknownAssetError(FeedError):
+    pass
+
+
+class IncompleteScanError(CouncilError):
     pass
 
 

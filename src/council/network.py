@@ -1,6 +1,9 @@
-"""Small questions about ports and hosts."""
+"""Small questions about ports, hosts and responses."""
 
+import re
 import socket
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from ipaddress import ip_address
 
 import httpx
@@ -9,6 +12,14 @@ import httpx
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return int(listener.getsockname()[1])
+
+
+def is_free(port: int) -> bool:
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError:
+        return False
+    return True
 
 
 def responds(client: httpx.Client, url: str) -> bool:
@@ -23,3 +34,13 @@ def is_loopback(host: str) -> bool:
         return ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
+
+
+def retry_after(response: httpx.Response, default: float = 0) -> float:
+    header = response.headers.get("retry-after", "")
+    if re.fullmatch(r"\d+(\.\d+)?", header):
+        return float(header)
+    try:
+        return max(0.0, (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds())
+    except (ValueError, TypeError):
+        return default

@@ -1,6 +1,7 @@
 """How the library tells its caller what is going on."""
 
 import logging
+import threading
 
 logger = logging.getLogger("council")
 
@@ -16,3 +17,26 @@ class Progress:
 
     def step(self, activity: str, done: float, total: float) -> None:
         """`done` of `total` units of a long activity are finished."""
+
+
+class Counting:
+    """The progress of one activity, to which several threads may add."""
+
+    def __init__(self, progress: Progress, activity: str, total: float = 0) -> None:
+        self.done = 0.0
+        self.total = total
+        self._progress = progress
+        self._activity = activity
+        self._turn = threading.Lock()
+
+    def advance(self, units: float = 1) -> None:
+        with self._turn:
+            self.done += units
+            self._progress.step(self._activity, self.done, self.total)
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(seconds, 0):.0f} s"
+    minutes = round(seconds / 60)
+    return f"{minutes} min" if minutes < 90 else f"{minutes // 60} h {minutes % 60} min"

@@ -33,6 +33,20 @@ def _base_url(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc}{path}"
 
 
+def _feed_url(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or "@" in url or parts.query:
+        raise ValueError("give a base URL such as https://api.llama.fi, with no key in it")
+    return url
+
+
+def _sendable(secret: SecretStr) -> SecretStr:
+    text = secret.get_secret_value().strip()
+    if not (text.isascii() and text.isprintable()):
+        raise ValueError("it holds characters that cannot be sent. Set it again")
+    return SecretStr(text)
+
+
 def _split_commas(value: object) -> object:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
@@ -42,6 +56,7 @@ Endpoints = Annotated[
     BeforeValidator(_split_commas),
     AfterValidator(lambda urls: list(dict.fromkeys(urls))),
 ]
+Secret = Annotated[SecretStr, AfterValidator(_sendable)]
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
 
@@ -61,9 +76,23 @@ class ModelSettings(BaseModel):
     extra_body: dict[str, Any] = {}
 
 
+class FeedSettings(BaseModel):
+    """One `[feeds.SERVICE]` table."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    url: Annotated[str, AfterValidator(_feed_url)] | None = None
+    key: Secret | None = None
+    requests_per_minute: float | None = Field(None, gt=0)
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
-        env_prefix="COUNCIL_", env_ignore_empty=True, extra="forbid", frozen=True
+        env_prefix="COUNCIL_",
+        env_nested_delimiter="__",
+        env_ignore_empty=True,
+        extra="forbid",
+        frozen=True,
     )
 
     home: Folder = Field(default_factory=lambda: user_data_path("council"))
@@ -80,15 +109,21 @@ class Settings(BaseSettings):
     outage_wait: float = Field(300, ge=0)
     max_concurrency: int = Field(256, ge=1)
     answer_store_mb: float = Field(2048, gt=0)
+    feeds: dict[str, FeedSettings] = {}
+    feed_patience: float = Field(300, ge=0)
+    stale_after_hours: float = Field(36, gt=0)
+    contact: str | None = Field(None, pattern=r"^[ -~]+$")
+    webhook_url: Secret | None = None
+    shard_silence: float = Field(120, gt=0)
 
 
 def load_settings(**flags: Any) -> Settings:
     """Settings with the given flags on top. A flag that is None or empty was not given."""
     given = {name: value for name, value in flags.items() if value not in (None, [], ())}
-    file = _settings_file(given.get("home"))
+    file = settings_file(given.get("home"))
     try:
         from_file = tomllib.loads(file.read_text(encoding="utf-8-sig")) if file else {}
-        return Settings(**from_file | EnvSettingsSource(Settings)() | given)
+        return Settings(**_overlaid(from_file, EnvSettingsSource(Settings)()) | given)
     except ValidationError as error:
         raise ConfigError("\n".join(_explain(error, file))) from None
     except (OSError, ValueError) as error:
@@ -97,7 +132,15 @@ def load_settings(**flags: Any) -> Settings:
         ) from None
 
 
-def _settings_file(home: str | Path | None) -> Path | None:
+def _overlaid(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    """Table by table, so that a key in a variable leaves the file's other settings in place."""
+    tables = (
+        name for name in over if all(isinstance(one.get(name), dict) for one in (under, over))
+    )
+    return under | over | {name: _overlaid(under[name], over[name]) for name in tables}
+
+
+def settings_file(home: str | Path | None) -> Path | None:
     if named := os.environ.get("COUNCIL_CONFIG"):
         return Path(named).expanduser()
     folder = Path(home or os.environ.get("COUNCIL_HOME") or user_data_path("council"))
@@ -111,7 +154,8 @@ def _explain(error: ValidationError, file: Path | None) -> list[str]:
     for problem in error.errors():
         place = [part for part in problem["loc"] if isinstance(part, str)]
         if problem["type"] == "extra_forbidden":
-            known = (ModelSettings if len(place) > 1 else Settings).model_fields
+            table = FeedSettings if place[0] == "feeds" else ModelSettings
+            known = (table if len(place) > 1 else Settings).model_fields
             lines.append(
                 f"Unknown setting {'.'.join(place)} in {file}. {suggest(place[-1], known)}"
             )

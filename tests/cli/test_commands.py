@@ -130,7 +130,7 @@ def test_packs_from_new_to_checked(cli):
 
 
 def test_the_sample_input_runs(serve):
-    results = council.evaluate(ROOT / "data/watchlist.csv", endpoint=serve().url)
+    results = council.evaluate(ROOT / "data/assets.csv", endpoint=serve().url)
     assert {result.status for result in results} == {"decided"}
 
 

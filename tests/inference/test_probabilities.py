@@ -47,7 +47,9 @@ def test_no_probability_is_made_up():
 )
 def test_pairs_span_families_and_the_best_model_judges(pack, capabilities):
     models = {f"m{n}": capability for n, capability in enumerate(capabilities)}
-    assigned = assign_roles(pack, models, {})
+    assigned = assign_roles(
+        dict.fromkeys(pack.personas), [pair.between for pair in pack.pairs], models, {}
+    )
     assert models[assigned["judge"]] == max(capabilities)
     assert all(assigned[pair.between[0]] != assigned[pair.between[1]] for pair in pack.pairs)
     assert {assigned[name] for name in pack.personas} == set(models)

@@ -6,7 +6,7 @@ import council
 from council.engines.embedded import DEFAULT_MODEL
 from council.errors import PackError
 from council.inference.offsets import load_offsets, measure_offset, without_offset
-from council.judging.prompts import verdict_question
+from council.judging.prompts import Bench
 from council.packs.loading import builtin_packs, load_pack
 from council.panel.prompts import PersonaPrompts
 from council.progress import Progress
@@ -76,7 +76,7 @@ def test_a_reference_must_cover_every_verdict(pack):
 @given(st.floats(0.01, 0.99), st.floats(0.01, 0.99))
 def test_two_groups_end_equally_far_from_the_middle(one, other):
     readings = [{"yes": p, "no": 1 - p} for p in (one, other)]
-    offset = measure_offset([[reading] for reading in readings])
+    offset = measure_offset({"yes": readings[:1], "no": readings[1:]})
     first, second = (without_offset(reading, offset)["yes"] for reading in readings)
     assert first + second == pytest.approx(1, abs=1e-3)
     assert (first - second) * (one - other) >= 0
@@ -92,6 +92,6 @@ def test_a_built_in_pack_has_current_offsets_for_the_default_model(name):
         for persona in pack.personas
         for index in range(pack.samples)
     }
-    assert wordings | {verdict_question(pack)[1]} == measured.keys(), (
+    assert wordings | {Bench(pack).question_key} == measured.keys(), (
         f"council packs tune {name} --into-pack"
     )

@@ -8,26 +8,29 @@ from duckdb import DuckDBPyConnection as Connection
 from scipy.stats import chi2_contingency
 
 from council.calibration.metrics import auroc, brier, ece, reliability
-from council.errors import InputError, suggest
+from council.errors import InputError, TooFewOutcomesError, suggest
 from council.history.reading import records
 
 Table = list[dict[str, Any]]
 
 
 class Diagnostics:
-    """On the method of the pack's latest scan. Each subject counts once, by its latest verdict."""
+    """On a method, by default the latest scan's. Each subject counts once, by its latest verdict."""
 
-    def __init__(self, database: Connection, pack: str, outcome: str | None) -> None:
+    def __init__(
+        self, database: Connection, pack: str, outcome: str | None, method: str | None = None
+    ) -> None:
         self._database = database
         self._pack = pack
         latest = self._frame(
-            "SELECT method FROM scans WHERE pack = ? ORDER BY started_at DESC LIMIT 1", pack
+            "SELECT method FROM scans WHERE pack = ? AND method IS NOT NULL ORDER BY started_at DESC LIMIT 1",
+            pack,
         )
         if latest.empty:
-            raise InputError(
+            raise TooFewOutcomesError(
                 f"The history holds no scan with the {pack} pack. Run `council scan` first."
             )
-        self.method: str = latest["method"].iloc[0]
+        self.method: str = method or latest["method"].iloc[0]
         names = list(
             self._frame("SELECT DISTINCT name FROM outcomes WHERE pack = ? ORDER BY 1", pack)[
                 "name"
@@ -35,7 +38,8 @@ class Diagnostics:
         )
         if (outcome or names[1:]) and outcome not in names:
             fix = suggest(outcome or "", names) if names else "Run `council outcomes import` first."
-            raise InputError(f"Pass --outcome with the name of an imported outcome. {fix}")
+            kind = TooFewOutcomesError if outcome else InputError
+            raise kind(f"Pass --outcome with the name of an imported outcome. {fix}")
         self.outcome: str = outcome or next(iter(names), "")
         self._known = self._frame(
             """SELECT scan_id, subject_id, as_of, judged_at, judge_conviction, judge_favourable,
@@ -57,9 +61,12 @@ class Diagnostics:
         return self._known.dropna(subset="correct")
 
     def tables(self) -> dict[str, Table]:
-        tables = {"stability": self._stability(), "verdict_mix": self._verdict_mix()}
+        return self.skill() | {"stability": self._stability(), "verdict_mix": self._verdict_mix()}
+
+    def skill(self) -> dict[str, Table]:
+        """The tables that need outcomes. There are none until a verdict has one."""
         if self._agreed_once.empty:
-            return tables
+            return {}
         panels = self._frame(
             """SELECT subject_id, persona_id, median, spread, favourable, correct
             FROM persona_results JOIN once USING (scan_id, subject_id) WHERE median IS NOT NULL"""
@@ -88,7 +95,7 @@ class Diagnostics:
             ],
             "personas": [_skill(str(name), rows) for name, rows in panels.groupby("persona_id")],
             "pairs": self._pairs(),
-        } | tables
+        }
 
     def _pairs(self) -> Table:
         return self._table(

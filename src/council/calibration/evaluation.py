@@ -13,10 +13,11 @@ from council.calibration.labels import LabelRule
 from council.calibration.masking import masked
 from council.errors import CallError, InputError
 from council.inference.client import Conversation, ProbabilitiesUnavailableError
+from council.inference.loop import side_by_side
 from council.packs.spec import Pack, column_key
-from council.progress import Progress
+from council.progress import Counting, Progress
 from council.scanning.batches import run_in_batches
-from council.scanning.sitting import Case, Council, side_by_side
+from council.scanning.sitting import Case, Council
 from council.scanning.trial import Trial, open_trial
 from council.settings import Settings
 from council.subjects.source import Input, ReadOptions, Source
@@ -31,6 +32,7 @@ class EvalOptions(ReadOptions, frozen=True):
     mask: bool = False
     question: str | None = None
     repeats: int = 0
+    sampled: bool = True
 
 
 class Reading(NamedTuple):
@@ -46,7 +48,7 @@ class Reading(NamedTuple):
 class Run:
     readings: dict[str, dict[int, Reading]] = field(default_factory=dict)
     """By method, then by the subject's index."""
-    tokens: dict[str, Counter[str]] = field(default_factory=dict)
+    tokens: dict[str, Counter[str] | None] = field(default_factory=dict)
     failures: dict[int, str] = field(default_factory=dict)
 
     def add(self, method: str, index: int, reading: Reading) -> None:
@@ -119,20 +121,23 @@ class _Runner:
         """A repeat takes another seed, and so other draws, persona orders and stored answers."""
         samples = trial.settings.samples or pack.samples
         self._trial = trial
-        self._progress = progress
-        self._activity = "Repeating" if repeat else "Evaluating"
-        self._done = self._to_do = 0.0
-        self._baselines = Baselines(pack, options.question, samples)
+        self._counting = Counting(progress, "Repeating" if repeat else "Evaluating")
+        self._baselines = Baselines(pack, options.question, samples, options.sampled)
         self._clients = {name: trial.client(repeat) for name in (COUNCIL, *self._baselines.methods)}
         for name, client in self._clients.items():
             client.sampling = client.sampling if name == COUNCIL else None
         self._council = Council(
-            pack, trial.models, self._clients[COUNCIL], samples, options.explain, self._advance
+            pack,
+            trial.models,
+            self._clients[COUNCIL],
+            samples,
+            options.explain,
+            self._counting.advance,
         )
         self._run = Run(tokens={name: client.needed for name, client in self._clients.items()})
 
     def run(self, subjects: Sequence[Subject]) -> Run:
-        self._to_do = len(subjects)
+        self._counting.total = len(subjects)
 
         def batch(_: int, indexes: Sequence[int]) -> None:
             self._trial.loop.run(self._hear([Case(index, subjects[index]) for index in indexes]))
@@ -146,7 +151,8 @@ class _Runner:
         for case in cases:
             self._record_council(case)
         sound = [case for case in cases if case.position not in self._run.failures]
-        await side_by_side(self._ask_singly(case, cases[0].position) for case in sound)
+        for name in self._baselines.methods:  # One after another, so that each keeps its prefix.
+            await side_by_side(self._ask_singly(name, case, cases[0].position) for case in sound)
 
     def _record_council(self, case: Case) -> None:
         assert case.judgement is not None
@@ -161,22 +167,16 @@ class _Runner:
         medians = [result.median for result in case.panel.values() if result.median is not None]
         self._run.add(AVERAGE, case.position, _plain(fmean(medians) / 100 if medians else None))
 
-    async def _ask_singly(self, case: Case, batch: int) -> None:
-        for name, method in self._baselines.methods.items():
-            client, model = self._clients[name], self._trial.models["judge"]
-            with Conversation(
-                client, model, (batch, -2, case.position), self._baselines.system
-            ) as talk:
-                try:
-                    self._run.add(name, case.position, _plain(await method(talk, case.subject)))
-                except ProbabilitiesUnavailableError:
-                    continue  # The report then has no row for this method.
-                except CallError as error:
-                    self._run.failures[case.position] = f"{name} failed: {error}."
-
-    def _advance(self, subjects: float) -> None:
-        self._done += subjects
-        self._progress.step(self._activity, self._done, self._to_do)
+    async def _ask_singly(self, name: str, case: Case, batch: int) -> None:
+        client, model = self._clients[name], self._trial.models["judge"]
+        with Conversation(client, model, (batch, -2, case.position), name) as talk:
+            try:
+                score = await self._baselines.methods[name](talk, case.subject)
+                self._run.add(name, case.position, _plain(score))
+            except ProbabilitiesUnavailableError:
+                return  # The report then has no row for this method.
+            except CallError as error:
+                self._run.failures[case.position] = f"{name} failed: {error}."
 
 
 def _plain(score: float | None) -> Reading:

@@ -10,7 +10,7 @@ from scipy.stats import binom
 from sklearn.linear_model import LogisticRegression
 
 from council.calibration.metrics import brier, ece
-from council.errors import InputError
+from council.errors import TooFewOutcomesError
 from council.hashing import digest
 from council.judging.fit import Fit, features
 
@@ -54,7 +54,7 @@ def fit_and_check(
     """`verdicts` holds the rows of `verdict_outcomes` on which the judge agreed."""
     count, needed = verdicts["subject_id"].nunique(), subjects_needed(error_rate, confidence)
     if count < needed:
-        raise InputError(
+        raise TooFewOutcomesError(
             f"Too few outcomes to fit: {count:,} distinct subjects have both a verdict and an "
             f"outcome, and an error rate of {error_rate:.0%} needs at least {needed:,}. "
             f"Import {needed - count:,} more, or raise --error-rate."

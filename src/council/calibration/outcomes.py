@@ -75,11 +75,15 @@ def import_outcomes(
         progress.note(
             f"{unlabelled:,} rows have no outcome, or one that is in neither list, and were left."
         )
-    batch, stored = f"outcomes-{now:%Y%m%d-%H%M%S-%f}{token_hex(2)}", list(rows.values())
+    store_outcomes(home, list(rows.values()))
+    return len(rows)
+
+
+def store_outcomes(home: Path, rows: list[dict[str, Any]]) -> None:
+    batch = f"outcomes-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}{token_hex(2)}"
     lines = (
-        {"scan_id": batch, "outcomes": stored[start : start + _ROWS_A_LINE]}
-        for start in range(0, len(stored), _ROWS_A_LINE)
+        {"scan_id": batch, "outcomes": rows[start : start + _ROWS_A_LINE]}
+        for start in range(0, len(rows), _ROWS_A_LINE)
     )
     journal.append(home, batch, 1, lines)
     fold_pending(home, wait=10)
-    return len(stored)

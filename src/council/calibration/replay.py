@@ -8,15 +8,14 @@ from typing import Any, NamedTuple
 from council.errors import PackError, QueryError, listed
 from council.history.database import snapshot
 from council.history.reading import Record, records
-from council.judging.tensions import tensions_of
 from council.packs.spec import Pack
 from council.panel.results import Finding, Passage, PersonaResult
-from council.progress import Progress
+from council.progress import Counting, Progress
 from council.scanning.batches import run_in_batches
 from council.scanning.sitting import PANEL_SHARE, Case, Council, in_rounds
 from council.scanning.trial import open_trial
 from council.settings import Settings
-from council.subjects.subject import Subject
+from council.subjects.subject import FeedState, Subject
 
 
 class StoredScan(NamedTuple):
@@ -44,6 +43,9 @@ def load_scan(home: Path, scan_id: str | None, limit: int | None) -> StoredScan:
         findings = defaultdict(list)
         for row in select("FROM findings WHERE scan_id = $scan ORDER BY position"):
             findings[row["subject_id"], row["persona_id"]].append(_finding(row))
+        feeds = defaultdict(list)
+        for row in select("FROM feed_reads WHERE scan_id = $scan ORDER BY position"):
+            feeds[row["subject_id"]].append(FeedState(**row))
         panels: dict[str, dict[str, PersonaResult]] = defaultdict(dict)
         for row in select("FROM persona_results WHERE scan_id = $scan ORDER BY position"):
             own = findings[row["subject_id"], row["persona_id"]]
@@ -53,7 +55,11 @@ def load_scan(home: Path, scan_id: str | None, limit: int | None) -> StoredScan:
             f"No subject of scan {scans[0]['scan_id']} reached the judge. Name another scan."
         )
     cases = [
-        Case(at, Subject(**row, id=row["subject_id"]), panels[row["subject_id"]])
+        Case(
+            at,
+            Subject(**row, id=row["subject_id"], feeds=feeds[row["subject_id"]]),
+            panels[row["subject_id"]],
+        )
         for at, row in enumerate(verdicts)
     ]
     return StoredScan(scans[0], verdicts, cases)
@@ -68,22 +74,14 @@ def replay(
             f"The pack and the scan differ in their personas: {listed(sorted(differing))}. "
             "Replay with the scan's own personas, or run a new scan."
         )
-    for case in stored.cases:
-        case.tensions = tensions_of(pack, case.panel)
-    done = 0.0
-
-    def advance(share: float) -> None:
-        nonlocal done
-        done += share / (1 - PANEL_SHARE)
-        progress.step("Replaying", done, len(stored.cases))
-
+    counting = Counting(progress, "Replaying", len(stored.cases) * (1 - PANEL_SHARE))
     with open_trial(
         pack, settings.model_copy(update={"seed": stored.scan["seed"]}), progress
     ) as trial:
         # With classic sampling the rationale is part of the judge's reply, and may sway it.
         explain = stored.scan["explained"] and settings.sampling == "classic"
         council = Council(
-            pack, trial.models, trial.client(), stored.scan["samples"], explain, advance
+            pack, trial.models, trial.client(), stored.scan["samples"], explain, counting.advance
         )
 
         def batch(_: int, indexes: Sequence[int]) -> None:

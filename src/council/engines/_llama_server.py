@@ -27,7 +27,7 @@ def main() -> None:
     # gains, and an answer would depend on what else was in the batch.
     params.n_parallel = 1
     params.n_ctx = options["context"]
-    params.cache_ram_mib = 1024
+    params.cache_ram_mib = 2048  # Room for the examples of every persona, and the judge's.
     server = xllamacpp.Server(params)
     print(f"Listening on {server.listening_address}", flush=True)
     threading.Event().wait()

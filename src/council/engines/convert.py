@@ -47,21 +47,14 @@ def convert(checkpoint: Path, target: Path, on_progress: Callable[[int, int], No
             weights = _interleave_rotary(weights, config["num_attention_heads"])
         elif "attn_k" in name:
             weights = _interleave_rotary(weights, config["num_key_value_heads"])
-        kind = _storage_type(name, weights)
+        # At four bits a small model tells subjects apart far worse, and reads prompts no faster.
+        kind = _Quant.F32 if weights.ndim == 1 else _Quant.Q8_0
         writer.add_tensor(name, gguf.quants.quantize(weights, kind), raw_dtype=kind)
         on_progress(done, total)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
     writer.close()
-
-
-def _storage_type(name: str, weights: NDArray[np.float32]) -> gguf.GGMLQuantizationType:
-    if weights.ndim == 1:
-        return _Quant.F32
-    # Narrow models lose too much at four bits, and are quick enough at eight.
-    delicate = name.startswith(("token_embd", "output")) or min(weights.shape) < 2048
-    return _Quant.Q8_0 if delicate else _Quant.Q4_0
 
 
 def _tensors(checkpoint: Path) -> Iterator[tuple[int, int, str, NDArray[np.float32]]]:

@@ -48,7 +48,7 @@ def gguf_for(model: str, cache: Path, progress: Progress) -> Path:
 def converted_file(model: str, cache: Path) -> Path:
     """Where a checkpoint's conversion is kept. A folder that changes gets a new one."""
     files = sorted(Path(model).expanduser().absolute().glob("*.*"))
-    version = digest(model, [(file, file.stat().st_mtime) for file in files])
+    version = digest(model, "q8_0", [(file, file.stat().st_mtime) for file in files])
     return cache / "models" / f"{re.sub(r'[^A-Za-z0-9.]+', '-', model)[-80:]}-{version[:8]}.gguf"
 
 

@@ -13,7 +13,7 @@ from council.errors import ConfigError, StorageError
 from council.files import atomically, private_folder, storage_error, storing
 from council.history import journal
 from council.history.schema import (
-    OUTCOME_KEY,
+    KEYED_TABLES,
     SUBJECT_TABLES,
     TABLES,
     create_views,
@@ -184,12 +184,14 @@ def _open_for_reading(database: Connection, home: Path) -> None:
 
 def _lay_journal_over_history(database: Connection) -> None:
     database.execute("USE memory; CREATE SCHEMA store")
-    keys = dict.fromkeys(SUBJECT_TABLES, ("verdicts", "scan_id || ' ' || subject_id"))
-    keys |= {"scans": ("scans", "scan_id"), "outcomes": ("outcomes", OUTCOME_KEY)}
-    for table, (newer, key) in keys.items():
+    superseded = dict.fromkeys(
+        SUBJECT_TABLES, "ANTI JOIN journal.store.verdicts USING (scan_id, subject_id)"
+    )
+    for table, key in {"scans": "scan_id", **KEYED_TABLES}.items():
+        superseded[table] = f"WHERE {key} NOT IN (SELECT {key} FROM journal.store.{table})"
+    for table, without_newer in superseded.items():
         database.execute(
-            f"CREATE VIEW store.{table} AS FROM history.store.{table} "
-            f"WHERE {key} NOT IN (SELECT {key} FROM journal.store.{newer}) "
+            f"CREATE VIEW store.{table} AS FROM history.store.{table} {without_newer} "
             f"UNION ALL FROM journal.store.{table}"
         )
     create_views(database)

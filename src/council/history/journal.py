@@ -1,6 +1,6 @@
 """Finished work as whole files, which need no lock, and folding them into a database.
 
-Each line of a file holds every row of one subject, the row of one scan, or outcomes.
+Each line of a file holds every row of one subject, the row of one scan, outcomes, or a discussion.
 A later line for the same one replaces an earlier one, so folding a file twice changes nothing.
 """
 
@@ -13,7 +13,7 @@ from pydantic_core import to_json
 
 from council.files import atomically, private_folder
 from council.history.schema import (
-    OUTCOME_KEY,
+    KEYED_TABLES,
     SUBJECT_TABLES,
     format_version,
     literal,
@@ -81,16 +81,18 @@ def fold(database: Connection, files: Sequence[Path]) -> None:
             f"INSERT INTO store.{table} SELECT unnest(entry) FROM (SELECT unnest({table}) AS entry "
             "FROM lines ORDER BY filename, subjects[1].position)"
         )
-    database.execute(
-        f"""CREATE OR REPLACE TEMP TABLE observed AS
-        SELECT * EXCLUDE (filename)
-        FROM (SELECT filename, unnest(entry) FROM (SELECT filename, unnest(outcomes) AS entry FROM lines))
-        QUALIFY row_number() OVER (PARTITION BY {OUTCOME_KEY} ORDER BY filename DESC) = 1;
-        DELETE FROM store.outcomes
-        WHERE {OUTCOME_KEY} IN (SELECT {OUTCOME_KEY} FROM observed);
-        INSERT INTO store.outcomes FROM observed;
-        COMMIT"""
-    )
+    for table, key in KEYED_TABLES.items():
+        if database.sql(f"FROM lines WHERE {table} IS NOT NULL LIMIT 1").fetchall():
+            database.execute(
+                f"""CREATE OR REPLACE TEMP TABLE latest AS SELECT * EXCLUDE (filename)
+                FROM (
+                    SELECT filename, unnest(entry) FROM (SELECT filename, unnest({table}) AS entry FROM lines)
+                )
+                QUALIFY row_number() OVER (PARTITION BY {key} ORDER BY filename DESC) = 1;
+                DELETE FROM store.{table} WHERE {key} IN (SELECT {key} FROM latest);
+                INSERT INTO store.{table} FROM latest"""
+            )
+    database.execute("COMMIT")
 
 
 def _without_wildcards(file: Path) -> str:

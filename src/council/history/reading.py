@@ -1,6 +1,7 @@
 """Reading the history: users' own SQL, and everything about one verdict."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 
 Record = dict[str, Any]
 
+_QUERY_OPENING = re.compile(r"\(|select|from|with|pivot", re.IGNORECASE)
+
 
 def sql(query: str, *, home: str | Path | None = None) -> "pd.DataFrame":
     """Run one read-only query on the history's views."""
@@ -33,9 +36,7 @@ def run_query(home: Path, query: str) -> Iterator[Connection]:
         # Read-only alone would still let COPY or a table function write over a file.
         database.execute("SET enable_external_access = false; SET lock_configuration = true")
         try:
-            # PIVOT is of the kind MULTI.
-            statements = database.extract_statements(query)
-            if [statement.type.name for statement in statements] not in (["SELECT"], ["MULTI"]):
+            if not _is_one_select(database, query):
                 raise QueryError("The history is read-only here. Give one SELECT query.")
             yield database.execute(query)
         except duckdb.PermissionException:
@@ -47,6 +48,14 @@ def run_query(home: Path, query: str) -> Iterator[Connection]:
             raise QueryError(
                 f"{error}\n\nSHOW TABLES lists the views, and DESCRIBE their columns."
             ) from None
+
+
+def _is_one_select(database: Connection, query: str) -> bool:
+    kinds = [statement.type.name for statement in database.extract_statements(query)]
+    # Any statement with a PIVOT in it is of the kind MULTI.
+    return kinds == ["SELECT"] or (
+        kinds == ["MULTI"] and bool(_QUERY_OPENING.match(query, duckdb.tokenize(query)[0][0]))
+    )
 
 
 def column_names(result: Connection) -> list[str]:
@@ -98,4 +107,5 @@ def verdict_in_full(home: Path, subject_id: str, scan_id: str | None) -> Record:
         scan = f"scan_id = {literal(found[0]['scan_id'])}"
         views = [view for view in SUBJECT_TABLES if view != "verdicts"]
         details = {view: select(view, f"{scan} AND {wanted}") for view in views}
+        details["discussions"] = select("discussions", f"{scan} AND {wanted}")
         return found[0] | {"subject": details.pop("subjects")[0]} | details

@@ -59,6 +59,9 @@ def subject_line(result: Result, subject: Subject, position: int, pack: str) -> 
             }
             for at, tension in enumerate(result.tensions, 1)
         ],
+        "feed_reads": [
+            state.model_dump() | {"position": at} for at, state in enumerate(subject.feeds, 1)
+        ],
         "judge_runs": [
             run.model_dump(exclude={"call", "support"})
             | run.call.model_dump()

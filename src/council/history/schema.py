@@ -16,12 +16,15 @@ SUBJECT_TABLES = (
     "findings",
     "tensions",
     "judge_runs",
+    "feed_reads",
 )
-TABLES = ("scans", *SUBJECT_TABLES, "outcomes")
-OUTCOME_KEY = (
-    "json_array(pack, name, subject_id, as_of, if(dated AND as_of IS NULL, observed_at, NULL))"
-)
-"""An outcome replaces an earlier one with the same key."""
+KEYED_TABLES = {
+    "outcomes": "json_array(pack, name, subject_id, as_of, if(dated AND as_of IS NULL, observed_at, NULL))",
+    "discussions": "discussion_id",
+    "messages": "json_array(discussion_id, position)",
+}
+"""A row replaces an earlier one with the same key."""
+TABLES = ("scans", *SUBJECT_TABLES, *KEYED_TABLES)
 
 
 def format_version() -> int:

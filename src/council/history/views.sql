@@ -36,3 +36,18 @@ QUALIFY row_number() OVER (
     PARTITION BY v.scan_id, v.subject_id, o.name ORDER BY o.as_of IS NULL, o.observed_at
 ) = 1;
 COMMENT ON VIEW verdict_outcomes IS 'One row a verdict and kind of outcome: the first outcome that was observed after the data that it judged.';
+
+CREATE OR REPLACE VIEW feed_reads AS FROM store.feed_reads;
+COMMENT ON VIEW feed_reads IS 'One row a scan, subject and feed: the fields that it filled, when it was fetched, and whether it was live, cached, a stand-in or unavailable.';
+
+CREATE OR REPLACE VIEW discussions AS FROM store.discussions;
+COMMENT ON VIEW discussions IS 'One row a moderated discussion. scan_id and subject_id are set if a scan escalated it. document holds its whole outcome.';
+
+CREATE OR REPLACE VIEW messages AS
+SELECT * EXCLUDE (hidden_commitment) FROM store.messages WHERE NOT hidden_commitment;
+COMMENT ON VIEW messages IS 'One row a public message of a discussion, in order of position. Hidden commitments are left out.';
+
+CREATE OR REPLACE VIEW votes AS
+SELECT discussion_id, speaker AS seat, content ->> 'vote' AS vote, content ->> 'reason' AS reason, model
+FROM store.messages WHERE kind = 'vote';
+COMMENT ON VIEW votes IS 'One row a discussion and seat: yes, no or abstain, with its reason.';

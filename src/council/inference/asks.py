@@ -1,8 +1,8 @@
 """What is asked of a model, and what comes back."""
 
 from dataclasses import dataclass
-from functools import cache
-from typing import Annotated, Any, Literal
+from functools import cache, lru_cache
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, create_model
 
@@ -25,6 +25,14 @@ class Reply(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
 
+class Exchange(NamedTuple):
+    """A question and its one-word answer, shown to a model as if it had given that answer."""
+
+    user: str
+    key: str
+    word: str
+
+
 @dataclass(frozen=True)
 class Ask:
     name: str
@@ -40,6 +48,7 @@ class Ask:
     """The same whenever this question is put in these words, whatever the subject."""
     run: int = 0
     """Tells apart asks that are otherwise the same and must not share an answer."""
+    examples: tuple[Exchange, ...] = ()
 
     @property
     def key(self) -> str:
@@ -50,7 +59,12 @@ class Ask:
             self.temperature,
             self.options,
             self.run,
+            _examples_key(self.examples),
         )
+
+    @property
+    def text(self) -> str:
+        return "\n".join([self.system, *(example.user for example in self.examples), self.user])
 
 
 class Usage(BaseModel):
@@ -80,14 +94,21 @@ def one_of(words: tuple[str, ...]) -> Any:
 
 
 def choice(
-    name: str, system: str, user: str, key: str, options: tuple[str, ...], question_key: str = ""
+    name: str,
+    system: str,
+    user: str,
+    key: str,
+    options: tuple[str, ...],
+    question_key: str = "",
+    examples: tuple[Exchange, ...] = (),
 ) -> Ask:
     """An ask whose reply is one of `options`, read by probability."""
-    return Ask(name, system, user, _choice_reply(key, options), 0.0, 32, options, question_key)
+    reply = _choice_reply(key, options)
+    return Ask(name, system, user, reply, 0.0, 32, options, question_key, examples=examples)
 
 
 def either(options: tuple[str, ...]) -> str:
-    return f"{', '.join(options[:-1])} or {options[-1]}"
+    return " or ".join(filter(None, (", ".join(options[:-1]), options[-1])))
 
 
 @cache
@@ -124,3 +145,8 @@ def schema_of(reply: type[Reply], bounds: bool = True) -> dict[str, Any]:
 @cache
 def _schema_key(reply: type[Reply]) -> str:
     return digest(schema_of(reply))
+
+
+@lru_cache(maxsize=256)
+def _examples_key(examples: tuple[Exchange, ...]) -> str:
+    return digest(examples)

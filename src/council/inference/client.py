@@ -49,8 +49,8 @@ class Client:
     sampling: Sampling | None
     spent: Counter[str] = field(default_factory=Counter)
     """Requests, and the tokens that servers reported, failed attempts included."""
-    needed: Counter[str] = field(default_factory=Counter)
-    """The tokens of the answers that were used, whoever paid for them."""
+    needed: Counter[str] | None = None
+    """If set, it counts the tokens of the answers that were used, whoever paid for them."""
     failed_keys: set[str] = field(default_factory=set)
     retry_blocks: "count[int]" = field(default_factory=lambda: count(random.randrange(2**22)))
 
@@ -107,8 +107,9 @@ class Conversation:
                 await self._recover(error, key, failures)
         self._client.failed_keys.discard(key)
         drawn = [answer for answer in answers.values() if answer]
-        for answer in drawn:
-            self._client.needed.update(answer.call.model_dump(include=set(Usage.model_fields)))
+        if (needed := self._client.needed) is not None:
+            for answer in drawn:
+                needed.update(answer.call.model_dump(include=set(Usage.model_fields)))
         return drawn
 
     async def _attempt(
@@ -223,7 +224,7 @@ class Conversation:
     def _refuse_overlong(self, ask: Ask) -> None:
         """Refuse what cannot fit under any tokenizer. Closer cases are the server's to tell."""
         context = self.model.context
-        if context and len((ask.system + ask.user).split()) > context:
+        if context and len(ask.text.split()) > context:
             raise TooLongError(
                 f"the prompt is longer than the model's context of {context:,} tokens"
             )

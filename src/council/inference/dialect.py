@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from council.inference.asks import Ask, schema_of
+from council.inference.asks import Ask, Exchange, schema_of
 from council.inference.endpoints import Served
 from council.inference.grammar import grammar_for
 from council.settings import ModelSettings
@@ -50,6 +50,7 @@ class Dialect:
             "model": model,
             "messages": [
                 {"role": "system", "content": ask.system},
+                *(message for example in ask.examples for message in self._shown(example)),
                 {"role": "user", "content": ask.user},
             ],
             "temperature": temperature,
@@ -57,7 +58,7 @@ class Dialect:
         }
         if self.embedded:
             body["grammar"] = grammar_for(ask.reply, ask.options)
-            if room == 1 and set(ask.options) == {"yes", "no"}:
+            if room == 1 and ask.options:
                 max_tokens = 1  # No decoding step at all, not even for the end of the reply.
         else:
             schema = schema_of(ask.reply, bounds="bounds" not in self.refused)
@@ -74,6 +75,11 @@ class Dialect:
         return {
             name: value for name, value in (body | self._extra).items() if name not in self.refused
         }
+
+    def _shown(self, example: Exchange) -> list[dict[str, str]]:
+        """With the answer in the form that this server makes the model write."""
+        answer = example.word if self.embedded else f'{{"{example.key}": "{example.word}"}}'
+        return [{"role": "user", "content": example.user}, {"role": "assistant", "content": answer}]
 
     def adapt(self, body: dict[str, Any], refusal: str) -> bool:
         """Do without the parameter that a refusal names. False if it names none."""

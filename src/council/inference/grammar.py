@@ -40,7 +40,10 @@ def _rule(schema: dict[str, Any]) -> str:
         return '"{" ' + ' ", " '.join(members) + ' "}"'
     if schema["type"] == "array":
         item = _rule(schema["items"])
-        return f'"[" {item} (", " {item}){{0,{schema["maxItems"] - 1}}} "]"'
+        items = f'{item} (", " {item}){{0,{schema["maxItems"] - 1}}}'
+        return f'"[" ({items}){"" if schema.get("minItems") else "?"} "]"'
+    if schema["type"] == "boolean":
+        return '("false" | "true")'
     return {"string": "text"}[schema["type"]]
 
 

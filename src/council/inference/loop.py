@@ -6,8 +6,9 @@ state belong to one loop, so every caller hands its work to this one.
 
 import asyncio
 import threading
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Iterable
 from concurrent.futures import CancelledError
+from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from council.errors import ScanStoppedError
@@ -52,6 +53,29 @@ class IoLoop:
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
+
+
+def run_aside(work: Coroutine[Any, Any, T]) -> T:
+    """As `asyncio.run`, and also where a loop is running already."""
+    loop = IoLoop()
+    try:
+        return loop.run(work)
+    finally:
+        loop.close(asyncio.sleep(0))
+
+
+async def side_by_side(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+    """The first error cancels the rest and is raised as itself."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(piece) for piece in work]
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
+    return [task.result() for task in tasks]
+
+
+def until(deadline: datetime | None) -> asyncio.Timeout:
+    return asyncio.timeout((deadline - datetime.now(UTC)).total_seconds() if deadline else None)
 
 
 async def _cancel_others() -> None:

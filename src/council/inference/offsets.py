@@ -30,16 +30,21 @@ def without_offset(probabilities: Mapping[str, float], offset: Offset) -> dict[s
     return {word: weight / sum(weights.values()) for word, weight in weights.items()}
 
 
-def measure_offset(groups: Sequence[Sequence[Mapping[str, float]]]) -> dict[str, float]:
-    """The point midway between the groups, each of which holds the readings of one kind."""
+def measure_offset(groups: Mapping[str, Sequence[Mapping[str, float]]]) -> dict[str, float]:
+    """For each answer, midway between its level where it is right and where it is wrong.
+
+    `groups` holds the readings of the subjects for which each answer is right.
+    """
+
+    def level(word: str, right: str) -> float:
+        return fmean(math.log(max(one[word], _LEAST_PROBABILITY)) for one in groups[right])
 
     def centre(word: str) -> float:
-        return fmean(
-            fmean(math.log(max(reading[word], _LEAST_PROBABILITY)) for reading in group)
-            for group in groups
-        )
+        # An answer that is never right, as no_decision, must get as far as the others to win.
+        when_right = fmean(level(own, own) for own in ([word] if word in groups else groups))
+        return (when_right + fmean(level(word, other) for other in groups if other != word)) / 2
 
-    return {word: round(centre(word), 3) for word in groups[0][0]}
+    return {word: round(centre(word), 3) for word in next(iter(groups.values()))[0]}
 
 
 def offset_files(pack: Pack, home: Path) -> tuple[Path, Path]:
@@ -58,6 +63,10 @@ def load_offsets(*files: Path) -> Offsets:
                 f"Cannot read {file}. Delete it, and run `council packs tune`."
             ) from None
     return offsets
+
+
+def offsets_for(pack: Pack, home: Path) -> Offsets:
+    return load_offsets(*offset_files(pack, home))
 
 
 def save_offsets(file: Path, measured: Offsets) -> None:

@@ -2,8 +2,6 @@
 
 import json
 import re
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
 
 import httpx
@@ -66,14 +64,14 @@ def read_completion(response: httpx.Response) -> Completion:
 
 
 def parse_choice(choice: dict[str, Any], ask: Ask, bare: bool) -> Parsed:
-    """Validate one choice. With `bare`, an option stands alone and not inside JSON."""
+    """Validate one choice. With `bare`, the start of an option stands alone, and not in JSON."""
     content = _FENCE.sub("", _THOUGHTS.sub("", str(choice["message"].get("content") or "")))
     key = next(iter(ask.reply.model_fields))
-    whole_word = bare and content.lower() in ask.options
-    if choice.get("finish_reason") == "length" and not whole_word:
+    begun = [word for word in ask.options if bare and content and word.startswith(content.lower())]
+    if choice.get("finish_reason") == "length" and len(begun) != 1:
         raise TruncatedReplyError("the reply was cut off at its token limit")
     try:
-        text = json.dumps({key: content.lower()}) if whole_word else content
+        text = json.dumps({key: begun[0]}) if len(begun) == 1 else content
         reply = ask.reply.model_validate_json(text).model_dump()
     except ValidationError as error:
         problem = error.errors()[0]
@@ -102,13 +100,3 @@ def error_text(response: httpx.Response, api_key: str | None) -> str:
         detail = response.text
     text = " ".join(detail.replace(api_key, "[key]").split() if api_key else detail.split())
     return f"HTTP {response.status_code}: {text[:400]}".rstrip(": .")
-
-
-def retry_after(response: httpx.Response) -> float:
-    header = response.headers.get("retry-after", "0")
-    if re.fullmatch(r"\d+(\.\d+)?", header):
-        return float(header)
-    try:
-        return max(0.0, (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds())
-    except (ValueError, TypeError):
-        return 0.0

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from council.errors import ConfigError, suggest
 from council.packs.spec import Pack
@@ -23,9 +23,12 @@ def parameter_count(model_name: str) -> float:
 
 
 def assign_roles(
-    pack: Pack, capability: Mapping[str, float], chosen: Mapping[str, str]
+    roles: Mapping[str, str | None],
+    pairs: Sequence[tuple[str, str]],
+    capability: Mapping[str, float],
+    chosen: Mapping[str, str],
 ) -> dict[str, str]:
-    """A model's name for each persona and for `judge` and `moderator`.
+    """A model's name for each persona or seat in `roles`, and for `judge` and `moderator`.
 
     Models of one family share their blind spots, so the personas that `chosen` leaves open are
     spread evenly, with the two sides of each pair on different models.
@@ -39,18 +42,15 @@ def assign_roles(
     ranked = sorted(capability, key=lambda name: -capability[name])
     assigned = {
         persona_id: name
-        for persona_id, persona in pack.personas.items()
-        if (name := chosen.get(persona_id) or chosen.get(persona.role or "", ""))
+        for persona_id, role in roles.items()
+        if (name := chosen.get(persona_id) or chosen.get(role or "", ""))
     }
-    paired = [persona_id for pair in pack.pairs for persona_id in pair.between]
-    for persona_id in (*paired, *pack.personas):
+    paired = [persona_id for pair in pairs for persona_id in pair]
+    for persona_id in (*paired, *roles):
         if persona_id not in assigned:
             load = Counter(assigned.values())
             opposed = Counter(
-                assigned.get(other)
-                for pair in pack.pairs
-                if persona_id in pair.between
-                for other in pair.between
+                assigned.get(other) for pair in pairs if persona_id in pair for other in pair
             )
             assigned[persona_id] = min(ranked, key=lambda name: (opposed[name], load[name]))
     return assigned | {role: chosen.get(role, ranked[0]) for role in ("judge", "moderator")}

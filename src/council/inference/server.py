@@ -18,7 +18,8 @@ from council.inference.faults import (
     TimedOutError,
     UnavailableError,
 )
-from council.inference.replies import TOO_LONG, Completion, error_text, read_completion, retry_after
+from council.inference.replies import TOO_LONG, Completion, error_text, read_completion
+from council.network import retry_after
 
 _FIRST_LIMIT = 8
 

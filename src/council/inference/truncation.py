@@ -32,8 +32,7 @@ class TruncationGuard:
         """Raise TooLongError unless the `counted` tokens are the whole of the body's prompt."""
         if self._trusted or not counted:
             return
-        system, user = body["messages"]
-        size = weight(system["content"] + user["content"])
+        size = sum(weight(message["content"]) for message in body["messages"])
         if size > self._fits and counted not in self._cut_counts:
             async with self._checking:
                 if size > self._fits and counted not in self._cut_counts:
@@ -51,7 +50,7 @@ class TruncationGuard:
         size: int,
         send: Callable[[dict[str, Any]], Awaitable[Completion]],
     ) -> None:
-        system, user = body["messages"]
+        *earlier, user = body["messages"]
 
         async def count(*messages: dict[str, str]) -> int:
             single = {name: value for name, value in body.items() if name != "n"}
@@ -59,7 +58,7 @@ class TruncationGuard:
 
         padding = " and" * (size // 80)
         try:
-            rises = await count(system, user | {"content": user["content"] + padding}) > counted
+            rises = await count(*earlier, user | {"content": user["content"] + padding}) > counted
         except TooLongError:
             rises = True  # It refuses what does not fit, so it does not cut.
         if rises:

@@ -3,6 +3,7 @@
 import math
 from datetime import datetime
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -10,6 +11,8 @@ from council.errors import ConfigError
 from council.files import atomically, private_folder
 from council.judging.results import Outcome
 from council.packs.spec import Pack
+
+OutcomeT = TypeVar("OutcomeT", bound=Outcome)
 
 
 def features(conviction: float, favourable: bool) -> tuple[float, float]:
@@ -41,7 +44,7 @@ class Fit(BaseModel):
         logit = self.intercept + sum(weight * value for weight, value in inputs)
         return (1 + math.tanh(logit / 2)) / 2
 
-    def apply(self, outcome: Outcome, pack: Pack) -> Outcome:
+    def apply(self, outcome: OutcomeT, pack: Pack) -> OutcomeT:
         if outcome.verdict is None or outcome.conviction is None:
             return outcome
         verdict = pack.verdicts[outcome.verdict]

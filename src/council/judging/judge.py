@@ -1,18 +1,21 @@
 """The judge's runs over one whole panel."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from council.errors import CallError, RefusedError, TooLongError
 from council.inference.client import Conversation, ProbabilitiesUnavailableError
+from council.inference.roles import parameter_count
+from council.judging.brief import Brief, brief_on
 from council.judging.gates import agreement_gate
-from council.judging.prompts import JudgePrompts, persona_orders
-from council.judging.results import JudgeRun, Outcome, Tension
+from council.judging.prompts import Bench, persona_orders
+from council.judging.results import JudgeRun, Outcome
 from council.packs.spec import NO_DECISION, Pack
 from council.panel.lens import Converse
 from council.panel.results import PersonaResult
 from council.subjects.subject import Subject
+
+_SMALL_BILLIONS = 3
 
 
 class Judgement(NamedTuple):
@@ -21,64 +24,67 @@ class Judgement(NamedTuple):
     retryable: bool = False
 
 
-@dataclass(frozen=True)
 class Judge:
-    pack: Pack
-    seed: int
-    explain: bool
+    def __init__(self, pack: Pack, seed: int, explain: bool) -> None:
+        self._pack = pack
+        self._seed = seed
+        self._explain = explain
+        self._bench = Bench(pack)
 
     async def rule(
-        self,
-        converse: Converse,
-        subject: Subject,
-        panel: Mapping[str, PersonaResult],
-        tensions: Sequence[Tension],
+        self, converse: Converse, subject: Subject, panel: Mapping[str, PersonaResult]
     ) -> Judgement:
         """A failed call gives `incomplete`: the runs that did succeed never make a verdict."""
-        scored = [name for name in self.pack.personas if panel[name].status == "scored"]
-        orders = persona_orders(scored, self.pack.judge.runs, self.seed)
+        scored = [name for name in self._pack.personas if panel[name].status == "scored"]
+        orders = persona_orders(scored, self._pack.judge.runs, self._seed)
         whole = all(result.parts == 1 for result in panel.values())
-        prompts = JudgePrompts(self.pack, subject, panel, tensions, whole)
-        with converse(prompts.system) as conversation:
+        with converse(self._bench.system) as conversation:
             while True:
                 try:
-                    return await self._hold_runs(conversation, prompts, orders)
+                    brief = deciding = brief_on(self._pack, subject, panel, whole)
+                    if whole and _is_misled_by_findings(conversation):
+                        bare = {
+                            name: one.model_copy(update={"findings": []})
+                            for name, one in panel.items()
+                        }
+                        deciding = brief_on(self._pack, subject, bare, whole)
+                    return await self._hold_runs(conversation, deciding, brief, orders)
                 except ProbabilitiesUnavailableError:
                     conversation.sampling = "classic"
                 except CallError as error:
                     if isinstance(error, TooLongError) and whole:
                         whole = False
-                        prompts = JudgePrompts(self.pack, subject, panel, tensions, whole)
                         continue
                     outcome = Outcome(status="incomplete", reason=f"The judge failed: {error}.")
                     return Judgement(outcome, retryable=not isinstance(error, RefusedError))
 
     async def _hold_runs(
-        self, conversation: Conversation, prompts: JudgePrompts, orders: list[list[str]]
+        self, conversation: Conversation, deciding: Brief, brief: Brief, orders: list[list[str]]
     ) -> Judgement:
         runs = [
-            await self._run(conversation, prompts, order, at) for at, order in enumerate(orders)
+            await self._run(conversation, deciding, order, at) for at, order in enumerate(orders)
         ]
-        outcome = agreement_gate(self.pack, runs)
-        if self.explain and outcome.status != "judge_uncertain":
+        outcome = agreement_gate(self._pack, runs)
+        if self._explain and outcome.status != "judge_uncertain":
             verdict = outcome.verdict or NO_DECISION
             # The last run that agreed: its prompt is the likeliest to be still cached.
             run = next(run for run in reversed(runs) if run.verdict == verdict)
             if run.rationale is None:
-                answer = await conversation.ask(prompts.rationale(run.persona_order, verdict))
+                answer = await conversation.ask(self._bench.rationale(brief, run))
                 run.rationale = answer.reply["rationale"]
             outcome.rationale = run.rationale
         return Judgement(outcome, runs)
 
     async def _run(
-        self, conversation: Conversation, prompts: JudgePrompts, order: list[str], run: int
+        self, conversation: Conversation, brief: Brief, order: list[str], run: int
     ) -> JudgeRun:
         if conversation.sampling == "classic":
-            answer = await conversation.ask(prompts.stated_verdict(order, run, self.explain))
+            ask = self._bench.stated_verdict(brief, order, run, self._explain)
+            answer = await conversation.ask(ask)
             verdict = answer.reply["verdict"]
             support = {verdict: answer.reply["conviction"]}
         else:
-            answer = await conversation.ask(prompts.verdict(order, run))
+            answer = await conversation.ask(self._bench.verdict(brief, order, run))
             support = answer.probabilities
             # On a tie the model's own word counts, never the order of the list.
             verdict = max(
@@ -92,3 +98,9 @@ class Judge:
             rationale=answer.reply.get("rationale"),
             call=answer.call,
         )
+
+
+def _is_misled_by_findings(conversation: Conversation) -> bool:
+    """A small judge decides less often with them, so it reads them only to write its rationale."""
+    small = 0 < parameter_count(conversation.model.name) < _SMALL_BILLIONS
+    return small and conversation.sampling == "probability"

@@ -8,7 +8,7 @@ from council.errors import suggest
 from council.packs.spec import NO_DECISION, FieldSpec, PackSpec, column_key
 
 Place = tuple[str | int, ...]
-SUBJECT_COLUMNS = ("id", "as_of")
+SUBJECT_COLUMNS = ("id", "as_of", "feed_states")
 
 
 class Mistake(NamedTuple):
@@ -24,6 +24,7 @@ def find_mistakes(pack: PackSpec) -> Iterator[Mistake]:
     yield from _pairs(pack)
     yield from _verdicts(pack)
     yield from _unknown(("judge", "fields"), pack.judge.fields, pack.fields, "field")
+    yield from _precedents(pack)
 
 
 def _unknown(
@@ -84,6 +85,9 @@ def _personas(pack: PackSpec) -> Iterator[Mistake]:
         yield from _unknown((*place, "fields"), persona.fields, pack.fields, "field")
         if all(field in pack.fields and pack.fields[field].context for field in persona.fields):
             yield Mistake((*place, "fields"), "It sees only context fields. Add one that is data.")
+        if persona.examples and pack.prompt_order == "subject_first":
+            message = "Examples stand before the subject. Remove them, or prompt_order."
+            yield Mistake((*place, "examples"), message)
         asked = [wording.ask for wording in persona.wordings]
         yield from _unknown((*place, "questions"), asked, asked, "wording")
         for position, wording in enumerate(persona.wordings):
@@ -119,6 +123,15 @@ def _verdicts(pack: PackSpec) -> Iterator[Mistake]:
                 ("verdicts", name, "action"),
                 f"There is no action below conviction {min(verdict.action):g}. Add one for 0.",
             )
+
+
+def _precedents(pack: PackSpec) -> Iterator[Mistake]:
+    for position, precedent in enumerate(pack.judge.precedents):
+        place = ("judge", "precedents", position)
+        yield from _unknown((*place, "against"), precedent.against, pack.personas, "persona")
+        yield from _unknown((*place, "no_data"), precedent.no_data, pack.personas, "persona")
+        verdicts = [*pack.verdicts, NO_DECISION]
+        yield from _unknown((*place, "verdict"), [precedent.verdict], verdicts, "verdict")
 
 
 def _confusable(place: Place, options: Iterable[str]) -> Iterator[Mistake]:

@@ -17,18 +17,18 @@ FieldType = Literal["text", "number", "integer", "boolean", "date", "list"]
 PairState = Literal["both_for", "both_against", "first_for", "second_for", "unstable", "no_data"]
 
 
-class _Spec(BaseModel):
+class Spec(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
 
-class Comparison(_Spec):
+class Comparison(Spec):
     field: Name
     """The numeric field that holds the earlier value."""
     since: Text
     """Words that follow the change, such as "in 90 days"."""
 
 
-class FieldSpec(_Spec):
+class FieldSpec(Spec):
     type: FieldType = "text"
     label: Text | None = None
     """What models and people see. Defaults to the field's name."""
@@ -68,13 +68,22 @@ class FieldSpec(_Spec):
         return self.format in ("percent", "change")
 
 
-class Question(_Spec):
+class Question(Spec):
     ask: Text
     answers: Answers
     """Answers of this wording alone, and their scores."""
 
+    def firmest(self, in_favour: bool) -> str:
+        return (max if in_favour else min)(self.answers, key=self.answers.__getitem__)
 
-class Persona(_Spec):
+
+class Example(Spec):
+    data: Text
+    """A slice in words, as `council packs check --show-prompts` prints one."""
+    side: Literal["for", "against"]
+
+
+class Persona(Spec):
     title: Text
     bias: Literal["for", "against"]
     """Whether it looks for the subject's merits or its faults."""
@@ -90,14 +99,17 @@ class Persona(_Spec):
     answers: Answers | None = None
     """One-word answers and their scores. Higher is always better for the subject. The default is
     yes 100 and no 0 with the bias `for`, and the reverse with `against`."""
+    examples: list[Example] = Field([], max_length=20)
+    """Shown as answered questions before each subject, with probability sampling."""
     parts: Literal["worst", "best", "mean"] | None = None
     """How a long text's parts make one score. The default is `worst` with the bias `against`,
     and `mean` with `for`."""
 
     def conclusion(self, score: float) -> str:
         """A score in words, which small models read far better than a number."""
-        words = self.concludes[0 if score > 50 else 1]
-        return "undecided" if score == 50 else words if abs(score - 50) >= 12 else f"maybe {words}"
+        words, margin = self.concludes[0 if score > 50 else 1], abs(score - 50)
+        degree = "maybe " if margin < 15 else "clearly " if margin > 35 else ""
+        return degree + words if margin else "undecided"
 
     @cached_property
     def wordings(self) -> list[Question]:
@@ -109,7 +121,7 @@ class Persona(_Spec):
         ]
 
 
-class Pair(_Spec):
+class Pair(Spec):
     between: tuple[Name, Name]
     both_for: Text
     both_against: Text
@@ -123,7 +135,7 @@ class Pair(_Spec):
         return str(getattr(self, state))
 
 
-class Verdict(_Spec):
+class Verdict(Spec):
     meaning: Text
     favourable: bool
     action: Name | Annotated[dict[Annotated[float, Field(ge=0, le=1)], Name], Field(min_length=1)]
@@ -135,16 +147,29 @@ class Verdict(_Spec):
         return self.action[max(least for least in self.action if least <= conviction)]
 
 
-class Judge(_Spec):
+class Precedent(Spec):
+    data: Text
+    """What the judge sees of the subject, in words."""
+    against: list[Name] = []
+    """The personas that were against it. All others were for it, or had no data."""
+    no_data: list[Name] = []
+    verdict: Name
+
+
+class Judge(Spec):
     fields: list[Name] = []
     """What the judge sees of the subject itself."""
     runs: int = Field(3, ge=1, le=25)
     agreement: Literal["unanimous", "majority"] = "unanimous"
     temperature: Temperature = 0.2
     """Used with classic sampling."""
+    tensions_last: bool = False
+    """Put the pairs next to the question. Use it where they tell one kind of verdict from another."""
+    precedents: list[Precedent] = Field([], max_length=20)
+    """Shown as decided cases before each subject, with probability sampling."""
 
 
-class PackSpec(_Spec):
+class PackSpec(Spec):
     name: Name
     description: Text
     subject: Text
@@ -164,6 +189,13 @@ class PackSpec(_Spec):
     """Opposed personas, in the order in which the judge should read them."""
     verdicts: dict[Name, Verdict] = Field(min_length=2, max_length=15)
     judge: Judge = Judge()
+    feeds: dict[Name, Literal["required", "optional"]] = {}
+    """Those that a pull reads. Without a required one, a subject is `incomplete`."""
+
+    @cached_property
+    def panel_fields(self) -> set[str]:
+        """Those that any persona reads."""
+        return {field for persona in self.personas.values() for field in persona.fields}
 
     @cached_property
     def labels(self) -> dict[str, str]:

@@ -22,6 +22,19 @@ _DIRECTION = re.compile(
     rf"\b(?:(?P<up>{_UP})|{_DOWN})\s+(?:(?:by|of|about|nearly|over|almost)\s+)*$", re.IGNORECASE
 )
 _LONGEST_PASSAGE = 600
+_COMMON = {
+    "that",
+    "this",
+    "with",
+    "from",
+    "have",
+    "will",
+    "would",
+    "which",
+    "there",
+    "their",
+    "they",
+}
 
 
 class Figure(NamedTuple):
@@ -74,6 +87,15 @@ def ground(text: str, cited: str, facts: Sequence[Fact]) -> Finding:
             return Finding(text=text, fields=list(fields), problem=problem)
         fields[field] = None
     return Finding(text=text, fields=list(fields))
+
+
+def rests_on(claim: str, passage: str) -> bool:
+    """The passage holds each of the claim's figures, and one of them or two of its words."""
+    known = list(_figures_of(Fact(field="", label="", text=passage)))
+    figures = list(figures_in(claim))
+    restated = all(any(map(figure.restates, known)) for figure in figures)
+    shared = _stems(claim) & _stems(passage) - _COMMON
+    return restated and (bool(figures) or len(shared) >= min(2, len(_stems(passage)) or 1))
 
 
 def locate(finding: str, document: str, part: Span) -> Passage:

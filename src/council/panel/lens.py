@@ -45,6 +45,7 @@ class Lens:
         self._persona_id = persona_id
         self._persona = pack.personas[persona_id]
         self.facts = facts_of(subject, pack, self._persona.fields)
+        self._caveats = subject.caveats(self._persona.fields)
         long = (fact for fact in self.facts if pack.fields[fact.field].long)
         self._long = max(long, key=lambda fact: len(fact.text), default=None)
 
@@ -59,7 +60,7 @@ class Lens:
         )
         if not self.has_data:
             return result
-        result.saw = "\n".join(fact.line for fact in self.facts)
+        result.saw = "\n".join([*(fact.line for fact in self.facts), *self._caveats])
         with converse(self._prompts(self.facts).shared_prefix) as conversation:
             result.model = conversation.model.name
             longest = self._longest_part(conversation.model.context)
@@ -77,7 +78,7 @@ class Lens:
                     return result
 
     def _prompts(self, facts: list[Fact]) -> PersonaPrompts:
-        return PersonaPrompts(self._pack, self._persona_id, facts)
+        return PersonaPrompts(self._pack, self._persona_id, facts, self._caveats)
 
     def _longest_part(self, context: int | None) -> int:
         """An estimate, in characters. It is halved whenever the server says that it was wrong."""
@@ -89,7 +90,8 @@ class Lens:
             rest = self._prompts([fact for fact in self.facts if fact is not self._long]).scoring(
                 True
             )
-            room = (context - FINDINGS_TOKENS) * _WEIGHT_A_TOKEN - weight(rest.system + rest.user)
+            room = (context - FINDINGS_TOKENS) * _WEIGHT_A_TOKEN - weight(rest.text)
+            room -= sum(weight(example.data) + 100 for example in self._persona.examples)
             longest = min(longest, max(_SHORTEST_PART, int(room * len(text) / weight(text))))
         return longest
 

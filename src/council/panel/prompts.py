@@ -1,14 +1,16 @@
 """What a persona is asked. The shared part of each prompt comes first, for the prefix cache."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
+from itertools import starmap
 from typing import Any
 
 from pydantic import Field, create_model
 
 from council.hashing import digest
-from council.inference.asks import Ask, Reply, choice, either, one_of
-from council.packs.spec import Pack, Question
+from council.inference.asks import Ask, Exchange, Reply, choice, either, one_of
+from council.packs.spec import Example, Pack, Question
 from council.subjects.fence import fence
 from council.subjects.wording import Fact
 
@@ -34,13 +36,19 @@ def scoring_task(pack: Pack) -> str:
 class PersonaPrompts:
     """The asks of one persona about one slice."""
 
-    def __init__(self, pack: Pack, persona_id: str, facts: Sequence[Fact]) -> None:
+    def __init__(
+        self, pack: Pack, persona_id: str, facts: Sequence[Fact], caveats: Sequence[str] = ()
+    ) -> None:
         self._pack = pack
         self._persona = pack.personas[persona_id]
         self._name = f"persona_{persona_id}"
         self._labels = tuple(pack.labels[field] for field in self._persona.fields)
-        data, instructions = fence([fact.line for fact in facts]), pack.instructions[persona_id]
-        self._setting = (instructions, pack.prompt_order, data_rule(pack))
+        data, instructions = (
+            fence([*(fact.line for fact in facts), *caveats]),
+            pack.instructions[persona_id],
+        )
+        self._examples = tuple(starmap(self._exchange, enumerate(self._persona.examples)))
+        self._setting = (instructions, pack.prompt_order, data_rule(pack), self._examples)
         if pack.prompt_order == "subject_first":
             self._system, self._lead = data_rule(pack), f"{data}\n{instructions}\n"
             self.shared_prefix = data
@@ -57,8 +65,9 @@ class PersonaPrompts:
         if reading:
             again = f"Read the data again (reading {reading + 1}). {question.ask}"
             question = question.model_copy(update={"ask": again})
-        user = f"{self._lead}{question.ask} Answer {either(options)}."
-        return question, choice(self._name, self._system, user, "answer", options, key)
+        user = self._lead + self._put(question)
+        ask = choice(self._name, self._system, user, "answer", options, key, self._examples)
+        return question, ask
 
     def scoring(self, explain: bool) -> Ask:
         task = scoring_task(self._pack)
@@ -78,7 +87,22 @@ class PersonaPrompts:
             f"Reply in JSON: {{{_FINDINGS_FORM}}}"
         )
         reply = _reply(scored=False, labels=self._labels)
+        # Without the examples, whose facts a small model would report as the subject's.
         return self._ask(f"{self._name}_findings", task, reply, FINDINGS_TOKENS)
+
+    def _exchange(self, index: int, example: Example) -> Exchange:
+        """The wordings take turns, so that all of them share one prefix."""
+        question = self._persona.wordings[index % len(self._persona.wordings)]
+        word = question.firmest(in_favour=example.side == "for")
+        return Exchange(
+            f"{fence(example.data.splitlines())}\n{self._put(question)}", "answer", word
+        )
+
+    def _put(self, question: Question) -> str:
+        evident = ("yes", "no", *re.findall(r"\w+", question.ask.lower()))
+        if self._persona.examples and all(word in evident for word in question.answers):
+            return question.ask  # The examples show how to answer.
+        return f"{question.ask} Answer {either(tuple(question.answers))}."
 
     def _ask(self, name: str, task: str, reply: type[Reply], max_tokens: int) -> Ask:
         temperature = self._persona.temperature

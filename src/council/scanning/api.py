@@ -1,14 +1,16 @@
 """The Python call: a scan without Prefect."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pydantic import ValidationError
-
+from council.deliberation.document import Document
 from council.errors import ConfigError, suggest
 from council.judging.results import Result
 from council.progress import Progress
-from council.scanning.scan import Scan, ScanOptions, open_scan
+from council.scanning.escalation import Escalation
+from council.scanning.options import ScanOptions, scan_options
+from council.scanning.scan import open_scan, pull_for
 from council.settings import Settings, load_settings
 from council.subjects.source import Input
 
@@ -18,6 +20,9 @@ if TYPE_CHECKING:
 
 class Results(list[Result]):
     """One result a subject, in the input's order."""
+
+    discussions: Sequence[Document] = ()
+    """With `escalate`, the outcome of each discussion."""
 
     def to_pandas(self) -> "pd.DataFrame":
         """One row a subject: its verdict's columns, and each persona's median as `score_<id>`."""
@@ -39,22 +44,15 @@ def evaluate(data: "Input | None" = None, pack: str | Path = "crypto", **options
     for name in options.keys() - known.keys():
         raise ConfigError(f"evaluate() has no option {name!r}. {suggest(name, known)}")
     own = {name: options.pop(name) for name in ScanOptions.model_fields if name in options}
-    with open_scan(data, pack, scan_options(**own), load_settings(**options), Progress()) as scan:
+    chosen, settings, progress = scan_options(**own), load_settings(**options), Progress()
+    pull = pull_for(data, pack, chosen, settings, progress)
+    with open_scan(pull or data, pack, chosen, settings, progress) as scan:
         scan.load()
         scan.check()
-        scan.each_batch(lambda batch: _run_batch(scan, batch))
+        scan.hearing.each_batch(scan.ledger.unfinished(), scan.hearing.hear)
         scan.finish()
-        return Results(scan.ledger.results())
-
-
-def scan_options(**options: Any) -> ScanOptions:
-    try:
-        return ScanOptions(**options)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise ConfigError(f"Bad option {problem['loc'][0]}: {problem['msg']}.") from None
-
-
-def _run_batch(scan: Scan, batch: int) -> None:
-    scan.hear(batch)
-    scan.store(batch)
+        results = Results(scan.ledger.results())
+        if chosen.escalate:
+            Escalation(scan).hold_all()
+        results.discussions = scan.discussions
+        return results

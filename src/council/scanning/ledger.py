@@ -6,7 +6,7 @@ It is what `--resume` reads, so resuming never depends on who holds the history.
 import shutil
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -26,6 +26,7 @@ _SCHEMA = """
 CREATE TABLE IF NOT EXISTS state (only INTEGER PRIMARY KEY, state TEXT);
 CREATE TABLE IF NOT EXISTS subjects (position INTEGER PRIMARY KEY, subject TEXT);
 CREATE TABLE IF NOT EXISTS results (position INTEGER PRIMARY KEY, status TEXT, result TEXT);
+CREATE TABLE IF NOT EXISTS discussions (position INTEGER PRIMARY KEY, document TEXT);
 """
 _KEPT_DAYS = 7
 _PAGE = 100
@@ -128,6 +129,30 @@ class Ledger:
 
     def statuses(self) -> dict[int, str]:
         return dict(self._rows("SELECT position, status FROM results"))
+
+    def count_with_reason(self, reason: str | None) -> int:
+        query = "SELECT count(*) FROM results WHERE status = 'incomplete'"
+        query += " AND json_extract(result, '$.reason') = ?"
+        return int(self._rows(query, reason)[0][0])
+
+    def columns(self, statuses: Sequence[str], fields: Sequence[str], limit: int) -> list[Any]:
+        """These fields of the first results that have one of the statuses."""
+        selected = ", ".join(f"json_extract(result, '$.{field}')" for field in fields)
+        wanted = ", ".join("?" * len(statuses))
+        query = (
+            f"SELECT {selected} FROM results WHERE status IN ({wanted}) ORDER BY position LIMIT ?"
+        )
+        return self._rows(query, *statuses, limit)
+
+    def record_discussion(self, position: int, document: str) -> None:
+        with self._transaction() as database:
+            database.execute(
+                "INSERT OR REPLACE INTO discussions VALUES (?, ?)", (position, document)
+            )
+
+    def discussion(self, position: int) -> str | None:
+        stored = self._rows("SELECT document FROM discussions WHERE position = ?", position)
+        return str(stored[0][0]) if stored else None
 
     def results(self) -> Iterator[Result]:
         """In the input's order."""

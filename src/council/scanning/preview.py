@@ -7,8 +7,8 @@ from pathlib import Path
 
 from council.errors import InputError, PackError, suggest
 from council.inference.asks import Ask
-from council.judging.prompts import JudgePrompts, persona_orders
-from council.judging.tensions import tensions_of
+from council.judging.brief import brief_on
+from council.judging.prompts import Bench, persona_orders
 from council.packs.spec import Pack
 from council.panel.lens import Lens
 from council.panel.prompts import PersonaPrompts
@@ -67,7 +67,11 @@ def preview_prompts(
                 yield f"{name}, wording {index + 1}", prompts.wording(index)[1]
             yield f"{name}, findings, for a stand-in score", prompts.findings(_STAND_IN_SCORE)
     if scored := [name for name, result in panel.items() if result.status == "scored"]:
-        judge = JudgePrompts(pack, subject, panel, tensions_of(pack, panel), with_long_texts=True)
+        bench, brief = Bench(pack), brief_on(pack, subject, panel, with_long_texts=True)
         order = persona_orders(scored, pack.judge.runs, seed=0)[0]
-        ask = judge.stated_verdict(order, 0, explain=True) if classic else judge.verdict(order, 0)
+        ask = (
+            bench.stated_verdict(brief, order, 0, True)
+            if classic
+            else bench.verdict(brief, order, 0)
+        )
         yield "judge, run 1, for stand-in scores", ask

@@ -12,8 +12,8 @@ from council.history import journal
 from council.history.database import fold_pending
 from council.history.rows import scan_line, subject_line
 from council.judging.results import Result, Status
+from council.scanning.hearing import Heard
 from council.scanning.ledger import Ledger
-from council.scanning.sitting import Case
 
 _FOLD_EVERY_SECONDS = 10
 
@@ -40,11 +40,10 @@ class Recorder:
         found = Counter(self._statuses.values())
         return {status: found[status] for status in get_args(Status)}
 
-    def record(self, cases: list[Case]) -> None:
-        results = {case.position: self._result(case) for case in cases}
+    def record(self, heard: list[Heard]) -> None:
+        results = {position: result for position, _, result in heard}
         lines = [
-            subject_line(results[case.position], case.subject, case.position, self.row["pack"])
-            for case in cases
+            subject_line(result, subject, at, self.row["pack"]) for at, subject, result in heard
         ]
         with self._turn:
             self._write(lines, results)
@@ -77,15 +76,3 @@ class Recorder:
             self._statuses = before
             raise
         self._ledger.record(results)
-
-    def _result(self, case: Case) -> Result:
-        assert case.judgement is not None
-        return Result(
-            **dict(case.judgement.outcome),
-            scan_id=self._ledger.scan_id,
-            subject_id=case.subject.id,
-            as_of=case.subject.as_of,
-            personas=list(case.panel.values()),
-            tensions=case.tensions,
-            judge_runs=list(case.judgement.runs),
-        )

@@ -1,103 +1,130 @@
-"""One scan: its steps, and the resources that they share."""
+"""One scan: its input, its state, and where its results go."""
 
-import threading
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 
-from pydantic import Field
-
-from council.errors import ConfigError, CouncilError
+from council.deliberation.document import Document
+from council.errors import ConfigError, CouncilError, InputError
+from council.feeds.pull import Pull, latest_pull, pull_feeds, stored_pull
 from council.hashing import digest
 from council.history.database import require_writable
-from council.inference.answers import AnswerStore
-from council.inference.client import Client
-from council.inference.loop import IoLoop
-from council.inference.seating import open_models
-from council.judging.fit import latest_fit
+from council.inference.offsets import offsets_for
+from council.judging.fit import Fit, latest_fit
 from council.packs.loading import load_pack
 from council.progress import Progress
-from council.scanning.batches import run_in_batches
+from council.scanning.hearing import UNREACHED, Heard, Hearing
 from council.scanning.ledger import Ledger
+from council.scanning.method import Method
+from council.scanning.options import ScanOptions
 from council.scanning.recorder import Recorder
-from council.scanning.sitting import Case, Council
 from council.settings import Settings
 from council.subjects.source import Input, ReadOptions, Source
+from council.subjects.subject import Subject
 
 _CHECKED_AT_ONCE = 10_000
 
 
-class ScanOptions(ReadOptions, frozen=True):
-    explain: bool = Field(True, description="Write findings and a rationale")
-    fresh: bool = Field(False, description="Reuse no other scan's answers")
-    resume: bool = Field(False, description="Continue the latest scan of this input and pack")
+def pull_for(
+    data: "Input | None",
+    pack: str | Path,
+    options: ScanOptions,
+    settings: Settings,
+    progress: Progress,
+) -> Pull | None:
+    """The pull that the options ask for, or the stored one that `data` names."""
+    if not options.is_set:
+        return (
+            stored_pull(Path(data))
+            if str(data).endswith(".jsonl") and isinstance(data, str | Path)
+            else None
+        )
+    if data is not None:
+        raise InputError(
+            f"Give either an input or the {options.universe_name} assets, and not both."
+        )
+    loaded = load_pack(pack)
+    earlier = latest_pull(options, loaded, settings.home) if options.resume else None
+    return earlier or pull_feeds(options, loaded, options, settings, progress, options.deadline)
 
 
 class Scan:
-    """Use `open_scan`. The steps are load, check, and for each batch consult, gate, judge, store."""
+    """Use `open_scan`. The steps are load, check, the hearing of what is unfinished, and finish."""
 
     def __init__(
         self,
-        data: "Input | None",
+        data: "Input | Pull | None",
         pack: str | Path,
         options: ScanOptions,
         settings: Settings,
         progress: Progress,
         stack: ExitStack,
-        on_input_read: Callable[[], None],
     ) -> None:
         self.pack = load_pack(pack)
-        self.source = Source(data, self.pack, options, stack)
-        for note in self.source.notes() if data is not None else ["Judging the pack's examples."]:
-            progress.note(note)
+        self.options = options
+        self.settings = settings
+        self.progress = progress
+        self.deadline = options.deadline
+        self.unreached = 0
+        self.discussions: list[Document] = []
+        self.pull = data if isinstance(data, Pull) else None
+        self._stack = stack
+        self._fit: Fit | None = None
+        if isinstance(data, Pull):
+            data.require_sound()
+            self.source = Source(data.file, self.pack, ReadOptions(limit=options.limit), stack)
+            progress.note(f"Judging the pull {data.file}")
+        else:
+            self.source = Source(data, self.pack, options, stack)
+            for note in (
+                self.source.notes() if data is not None else ["Judging the pack's examples."]
+            ):
+                progress.note(note)
         require_writable(settings.home)
-        on_input_read()
-        self._progress = progress
-        self._loop = IoLoop()
-        models = open_models(self.pack, settings, progress, self._loop, stack)
-        names = {role: model.name for role, model in models.items()}
-        offsets = [model.offsets for model in models.values()]
-        samples = settings.samples or self.pack.samples
-        method: dict[str, object] = {
-            "models": names,
-            "offsets": digest(offsets)[:16] if any(offsets) else None,
-            "samples": samples,
-            "explained": options.explain,
-            "seed": settings.seed,
-        }
-        # What a calibration holds for. The seed is left out: it should not matter.
-        key = digest(self.pack.hash, method | {"seed": None}, settings.sampling or "probability")[
-            :12
-        ]
-        fit = latest_fit(settings.home, key)
-        method["calibration"] = fit and fit.name
-        self.ledger = self._open_ledger(settings, options, method | {"sampling": settings.sampling})
-        stack.callback(self.ledger.close)
-        self.id = self.ledger.scan_id
-        state = self.ledger.state
-        answers = AnswerStore(settings.home, self.id, state.fresh, settings.answer_store_mb)
-        stack.callback(answers.close)
-        stack.callback(self.stop)
-        client = Client(answers, settings.seed, settings.sampling, Counter(state.spent))
-        self._council = Council(
-            self.pack, models, client, samples, options.explain, self._advance, fit
-        )
-        described = {"pack": self.pack.name, "pack_hash": self.pack.hash, "input": self.source.name}
-        row = described | method | {"method": key, "subjects": self.source.count}
-        self.recorder = Recorder(settings.home, self.ledger, client.spent, row)
-        self._batches: dict[int, list[Case]] = {}
-        self._done = self._to_do = 0.0
-        self._counting = threading.Lock()
-        answers.trim()
-        untuned = dict.fromkeys(model.name for model in models.values() if not model.offsets)
-        if untuned and settings.sampling != "classic":
-            progress.note(f"No offsets for {', '.join(untuned)}: see `council packs tune`.")
-        if fit:
-            progress.note(
-                f"Conviction is calibrated, by version {fit.version} of {fit.fitted_at:%Y-%m-%d}."
+
+    @cached_property
+    def hearing(self) -> Hearing:
+        """On this machine's models. A scan in shards needs none."""
+        offsets, explain = offsets_for(self.pack, self.settings.home), self.options.explain
+        return Hearing(self.pack, offsets, explain, self.settings, self.progress, self._stack)
+
+    def begin(self, sharded: bool) -> None:
+        method = None if sharded else self.hearing.method
+        self.ledger = self._open_ledger()
+        self.id, self.fresh = self.ledger.scan_id, self.ledger.state.fresh
+        self.spent = Counter(self.ledger.state.spent)
+        row = {"pack": self.pack.name, "pack_hash": self.pack.hash, "input": self.source.name}
+        self.recorder = Recorder(self.settings.home, self.ledger, self.spent, row)
+        self.recorder.row["subjects"] = self.source.count
+        if method:
+            self.settle(method)
+            self.hearing.take_up(self)
+
+    def settle(self, method: Method) -> None:
+        """Every subject of a scan is judged by one method, however often it is resumed."""
+        key = method.key(self.pack)
+        first = "method" not in self.recorder.row
+        self._fit = latest_fit(self.settings.home, key) if first else self._fit
+        given = method.model_dump() | {"calibration": self._fit and self._fit.name}
+        begun = self.ledger.state.method or given
+        if changed := [name for name in given if given[name] != begun[name]]:
+            raise ConfigError(
+                f"Scan {self.id} was begun with other settings ({', '.join(changed)}). Give it, and "
+                "every worker, the same ones, or leave --resume out to start a new scan."
             )
-        progress.note(f"Scan {self.id}, with {', '.join(dict.fromkeys(names.values()))}")
+        if first:
+            self.ledger.state.method = given
+            self.ledger.save()
+            self.recorder.row |= given | {"method": key}
+            if fit := self._fit:
+                self.progress.note(
+                    f"Conviction is calibrated, by version {fit.version} of {fit.fitted_at:%Y-%m-%d}."
+                )
+            self.progress.note(
+                f"Scan {self.id}, with {', '.join(dict.fromkeys(method.models.values()))}"
+            )
 
     def load(self) -> int:
         if not self.ledger.state.loaded:
@@ -121,64 +148,28 @@ class Scan:
         self.ledger.save()
         return rejected
 
-    def each_batch(self, work: Callable[[int], object]) -> None:
-        """Call `work` with the number of each batch of unfinished subjects, several at once."""
-        unfinished = self.ledger.unfinished()
-        self._to_do = len(unfinished)
-        self._advance(0)
+    def subject(self, position: int) -> Subject:
+        return self.ledger.subject(position)
 
-        def run(number: int, positions: Sequence[int]) -> None:
-            self._batches[number] = [Case(at, self.ledger.subject(at)) for at in positions]
-            work(number)
-
-        run_in_batches(unfinished, set(self._council.models.values()), run, self.stop)
-
-    def consult(self, persona_id: str, batch: int) -> list[str]:
-        return self._loop.run(self._council.consult(persona_id, self._batches[batch]))
-
-    def hear(self, batch: int) -> None:
-        self._loop.run(self._council.hear(self._batches[batch]))
-
-    def gate(self, batch: int) -> int:
-        """Returns how many subjects may go to the judge."""
-        return len(self._council.gate(self._batches[batch]))
-
-    def judge(self, batch: int) -> list[str]:
-        return self._loop.run(self._council.judge(self._batches[batch]))
-
-    def store(self, batch: int) -> None:
-        self.recorder.record(self._batches.pop(batch))
+    def record(self, heard: list[Heard]) -> None:
+        if fit := self._fit:
+            heard = [one._replace(result=fit.apply(one.result, self.pack)) for one in heard]
+        self.recorder.record(heard)
 
     def finish(self) -> None:
+        self.unreached = self.ledger.count_with_reason(UNREACHED.reason)
         self.recorder.end(error=None)
 
-    def stop(self) -> None:
-        """End the model calls under way. The steps that wait for them raise ScanStoppedError."""
-        self._loop.stop()
-
-    def _advance(self, subjects: float) -> None:
-        with self._counting:
-            self._done += subjects
-            self._progress.step("Judging", self._done, self._to_do)
-
-    def _open_ledger(
-        self, settings: Settings, options: ScanOptions, method: dict[str, object]
-    ) -> Ledger:
-        key = digest(self.pack.hash, self.source.fingerprint)[:16]
-        ledger = Ledger.latest(settings.home, key) if options.resume else None
-        if ledger and ledger.state.method:
-            if changed := [name for name in method if method[name] != ledger.state.method[name]]:
-                ledger.close()
-                raise ConfigError(
-                    f"Scan {ledger.scan_id} was begun with other settings ({', '.join(changed)}). "
-                    "Resume it with the same ones, or leave --resume out to start a new scan."
-                )
-            self._progress.note(f"Resuming scan {ledger.scan_id}.")
-        elif options.resume:
-            self._progress.note("There is no scan of this input and pack to resume. Starting one.")
-        ledger = ledger or Ledger.start(settings.home, key)
-        ledger.state.method = method
-        ledger.state.fresh |= options.fresh
+    def _open_ledger(self) -> Ledger:
+        key, home = digest(self.pack.hash, self.source.fingerprint)[:16], self.settings.home
+        ledger = Ledger.latest(home, key) if self.options.resume else None
+        if ledger:
+            self.progress.note(f"Resuming scan {ledger.scan_id}.")
+        elif self.options.resume:
+            self.progress.note("There is no scan of this input and pack to resume. Starting one.")
+        ledger = ledger or Ledger.start(home, key)
+        self._stack.callback(ledger.close)
+        ledger.state.fresh |= self.options.fresh
         ledger.save()
         ledger.forget_older_scans()
         return ledger
@@ -186,25 +177,29 @@ class Scan:
 
 @contextmanager
 def open_scan(
-    data: "Input | None",
+    data: "Input | Pull | None",
     pack: str | Path,
     options: ScanOptions,
     settings: Settings,
     progress: Progress,
     on_input_read: Callable[[], None] = lambda: None,
+    sharded: bool = False,
 ) -> Iterator[Scan]:
     """Read the pack and the input, and reach the models. However it ends, the history says how.
 
     `on_input_read` lets the caller start its own slow work while an engine starts.
     """
     with ExitStack() as stack:
-        scan = Scan(data, pack, options, settings, progress, stack, on_input_read)
+        scan = Scan(data, pack, options, settings, progress, stack)
+        on_input_read()
+        scan.begin(sharded)
         try:
             yield scan
         except BaseException as error:
             if scan.recorder.row.get("finished_at"):
-                raise  # Trouble with printing the results is not the scan's.
-            scan.stop()
+                raise  # Trouble after the last verdict is not the scan's.
+            if not sharded:
+                scan.hearing.loop.stop()
             known = isinstance(error, CouncilError)
             with suppress(CouncilError):  # A full disk must not hide the first error.
                 scan.recorder.end(str(error) if known else f"Stopped by {type(error).__name__}.")

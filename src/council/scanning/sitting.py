@@ -1,14 +1,12 @@
 """The council in session: personas, the integrity gate and the judge, over a batch of cases."""
 
-import asyncio
-from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeVar
 
 from council.inference.client import Client, Conversation
+from council.inference.loop import side_by_side
 from council.inference.pool import ModelPool
-from council.judging.fit import Fit
 from council.judging.gates import integrity_gate
 from council.judging.judge import Judge, Judgement
 from council.judging.results import Outcome, Tension
@@ -17,8 +15,6 @@ from council.packs.spec import Pack
 from council.panel.lens import Lens
 from council.panel.results import PersonaResult
 from council.subjects.subject import Subject
-
-T = TypeVar("T")
 
 ROUNDS = 3
 """How often a persona or the judge goes over a batch before its failures stand."""
@@ -48,7 +44,6 @@ class Council:
     explain: bool
     advance: Callable[[float], None]
     """Told of each share of a subject's work that is done."""
-    fit: Fit | None = None
 
     async def consult(self, persona_id: str, cases: list[Case]) -> list[str]:
         """Have one persona read the cases. Returns the failures that a retry might mend."""
@@ -68,7 +63,7 @@ class Council:
             return [
                 case
                 for case in cases
-                if not case.subject.rejection
+                if not why_unfit(case.subject)
                 and (persona_id not in case.panel or case.panel[persona_id].retryable)
             ]
 
@@ -84,8 +79,7 @@ class Council:
     def gate(self, cases: list[Case]) -> list[Case]:
         """Settle the cases that the judge must not see, and return the others."""
         for case in cases:
-            if case.subject.rejection:
-                outcome: Outcome | None = Outcome(status="rejected", reason=case.subject.rejection)
+            if outcome := why_unfit(case.subject):
                 self.advance(PANEL_SHARE)
             else:
                 case.panel = {
@@ -106,10 +100,7 @@ class Council:
         async def rule(case: Case) -> None:
             converse = self._converse("judge", (cases[0].position, -1, case.position))
             first = case.judgement is None
-            case.judgement = await judge.rule(converse, case.subject, case.panel, case.tensions)
-            if self.fit:
-                calibrated = self.fit.apply(case.judgement.outcome, self.pack)
-                case.judgement = case.judgement._replace(outcome=calibrated)
+            case.judgement = await judge.rule(converse, case.subject, case.panel)
             self.advance(first * (1 - PANEL_SHARE))
 
         await side_by_side(
@@ -131,17 +122,14 @@ class Council:
         return partial(Conversation, self.client, self.models[role], priority)
 
 
+def why_unfit(subject: Subject) -> Outcome | None:
+    """The outcome of a subject that no persona should read."""
+    if subject.lacking:
+        return Outcome(status="incomplete", reason=subject.lacking)
+    return Outcome(status="rejected", reason=subject.rejection) if subject.rejection else None
+
+
 async def in_rounds(step: Callable[[], Awaitable[list[str]]]) -> None:
     for _ in range(ROUNDS):
         if not await step():
             return
-
-
-async def side_by_side(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
-    """The first error cancels the rest and is raised as itself."""
-    try:
-        async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(piece) for piece in work]
-    except ExceptionGroup as errors:
-        raise errors.exceptions[0] from None
-    return [task.result() for task in tasks]

@@ -1,5 +1,6 @@
 """A council that leaves nothing in the history, for measuring."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from council.files import private_folder
 from council.inference.answers import AnswerStore
 from council.inference.client import Client
 from council.inference.loop import IoLoop
+from council.inference.offsets import offsets_for
 from council.inference.pool import ModelPool
 from council.inference.seating import open_models
 from council.packs.spec import Pack
@@ -23,7 +25,9 @@ class Trial:
     settings: Settings
 
     def client(self, seed_offset: int = 0) -> Client:
-        return Client(self.answers, self.settings.seed + seed_offset, self.settings.sampling)
+        return Client(
+            self.answers, self.settings.seed + seed_offset, self.settings.sampling, needed=Counter()
+        )
 
 
 @contextmanager
@@ -35,4 +39,6 @@ def open_trial(pack: Pack, settings: Settings, progress: Progress) -> Iterator[T
         )
         stack.callback(answers.close)
         loop = IoLoop()
-        yield Trial(loop, open_models(pack, settings, progress, loop, stack), answers, settings)
+        models = open_models(settings, progress, loop, stack)
+        seated = models.seat_pack(pack, offsets_for(pack, settings.home), progress)
+        yield Trial(loop, seated, answers, settings)

@@ -13,11 +13,11 @@ from council.files import private_folder
 from council.inference.client import Client
 from council.inference.offsets import Offsets, measure_offset, offset_files, save_offsets
 from council.inference.pool import ModelPool
-from council.judging.prompts import verdict_question
+from council.judging.prompts import Bench
 from council.packs.spec import NO_DECISION, Pack
 from council.panel.prompts import PersonaPrompts
 from council.panel.results import Sample
-from council.progress import Progress
+from council.progress import Counting, Progress
 from council.scanning.preview import checked_subjects
 from council.scanning.sitting import PANEL_SHARE, Case, Council, in_rounds
 from council.scanning.trial import open_trial
@@ -103,10 +103,9 @@ class _Tuner:
     ) -> None:
         self._pack = pack.model_copy(update={"judge": pack.judge.model_copy(update={"runs": 1})})
         self._references = references
-        self._progress = progress
-        self._done = 0.0
+        counting = Counting(progress, "Measuring", (1 + PANEL_SHARE) * len(references))
         samples = max(len(persona.wordings) for persona in pack.personas.values())
-        self._council = Council(self._pack, models, client, samples, False, self._advance)
+        self._council = Council(self._pack, models, client, samples, False, counting.advance)
 
     async def run(self) -> list[Separation]:
         cases = await self._consult()
@@ -147,9 +146,12 @@ class _Tuner:
         sides = self._sides(name, cases)
         prompts = PersonaPrompts(self._pack, name, [])
         for index in range(len(self._pack.personas[name].wordings)):
-            readings = [[samples[index].probabilities for samples in side] for side in sides]
-            key = prompts.wording(index)[1].question_key
-            self._council.models[name].offsets[key] = measure_offset(readings)
+            question, ask = prompts.wording(index)
+            readings = {
+                question.firmest(in_favour): [samples[index].probabilities for samples in side]
+                for in_favour, side in zip((True, False), sides, strict=True)
+            }
+            self._council.models[name].offsets[ask.question_key] = measure_offset(readings)
 
     async def _measure_judge(self, cases: list[Case]) -> None:
         passed = self._council.gate(cases)
@@ -159,13 +161,9 @@ class _Tuner:
             assert case.judgement is not None
             self._require_none([None if case.judgement.runs else case.judgement.outcome.reason])
             by_verdict[expected.verdict].append(case.judgement.runs[0].support)
-        key = verdict_question(self._pack)[1]
-        self._council.models["judge"].offsets[key] = measure_offset(list(by_verdict.values()))
+        key = Bench(self._pack).question_key
+        self._council.models["judge"].offsets[key] = measure_offset(by_verdict)
 
     def _require_none(self, causes: Iterable[str | None]) -> None:
         if cause := next(filter(None, causes), None):
             raise CallError(f"A reference subject was not judged: {cause} Nothing was saved.")
-
-    def _advance(self, subjects: float) -> None:
-        self._done += subjects
-        self._progress.step("Measuring", self._done, (1 + PANEL_SHARE) * len(self._references))

@@ -43,7 +43,7 @@ def find_rejections(subjects: Iterable[Subject], pack: Pack) -> dict[int, str]:
         for column, check in checks.items()
         if not column.endswith(("range", "choices")) or frame[column].notna().any()
     ]
-    failures = _validate(frame, needed)
+    failures = _failing_rows(frame, needed)
     causes: dict[int, list[str]] = {}
     for column, check in checks.items():
         for row in failures.get(column, ()):
@@ -99,8 +99,15 @@ def _field_checks(name: str, spec: FieldSpec) -> Iterator[_Check]:
         )
 
 
-def _validate(frame: pd.DataFrame, expectations: list[Any]) -> dict[str, list[int]]:
-    """The failing rows of each column."""
+def _failing_rows(frame: pd.DataFrame, expectations: list[Any]) -> dict[str, list[int]]:
+    return {
+        expectation.column: outcome.result.get("unexpected_index_list", [])
+        for expectation, outcome in zip(expectations, validate(frame, expectations), strict=True)
+    }
+
+
+def validate(frame: pd.DataFrame, expectations: list[Any]) -> list[Any]:
+    """The result of each expectation, in their order. No two may be on the same column."""
     with _ONE_AT_A_TIME:
         context = gx.get_context(mode="ephemeral")
         context.variables.progress_bars = ProgressBarsConfig(globally=False)
@@ -108,13 +115,13 @@ def _validate(frame: pd.DataFrame, expectations: list[Any]) -> dict[str, list[in
         batch = asset.add_batch_definition_whole_dataframe("rows").get_batch({"dataframe": frame})
         suite = gx.ExpectationSuite("pack", expectations=expectations)
         report = batch.validate(suite, result_format="COMPLETE")
-    failures = {}
+    by_column = {}
     for outcome in report.results:
         assert outcome.expectation_config is not None
-        column = outcome.expectation_config.kwargs["column"]
-        if not outcome.success and "unexpected_index_list" not in outcome.result:
+        column = outcome.expectation_config.kwargs.get("column")
+        if not outcome.success and not outcome.result:
             raise CouncilError(
                 f"The data check of {column} could not run: {outcome.exception_info}"
             )
-        failures[column] = outcome.result.get("unexpected_index_list", [])
-    return failures
+        by_column[column] = outcome
+    return [by_column[getattr(expectation, "column", None)] for expectation in expectations]

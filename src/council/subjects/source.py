@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from pydantic import BaseModel, Field, JsonValue
+from pydantic import BaseModel, Field, JsonValue, TypeAdapter, ValidationError
 
 from council.errors import InputError, listed
 from council.files import storing
@@ -24,14 +24,15 @@ from council.subjects.cells import CellReader, UnreadableCellError, as_text, is_
 from council.subjects.columns import Columns
 from council.subjects.readers import InputFile
 from council.subjects.rows import Row, record_row, refuse_twins
-from council.subjects.subject import Subject, Value
+from council.subjects.subject import FEED_STATES, FeedState, Subject, Value
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Input: TypeAlias = "str | Path | Mapping[str, Any] | Iterable[Mapping[str, Any]] | pd.DataFrame"
 
-_OWN_FIELDS = {"id": FieldSpec(), "as_of": FieldSpec(type="date")}
+_OWN_FIELDS = {"id": FieldSpec(), "as_of": FieldSpec(type="date"), FEED_STATES: FieldSpec()}
+_FEED_STATES = TypeAdapter(list[FeedState])
 
 
 class ReadOptions(BaseModel, extra="forbid", frozen=True):
@@ -213,7 +214,15 @@ class Source:
                         values[field] = value
                 except UnreadableCellError as error:
                     unreadable[field] = f"{field} is {reprlib.repr(as_text(cell))}, which {error}"
+        feeds = []
+        if states := values.pop(FEED_STATES, None):
+            typed.pop(FEED_STATES, None)
+            try:
+                feeds = _FEED_STATES.validate_json(str(states))
+            except ValidationError:
+                unreadable[FEED_STATES] = f"{FEED_STATES} is not as a pull wrote it. Pull again"
         return Subject(
+            feeds=feeds,
             id=str(values.pop("id", "")),
             as_of=as_of,
             place=row.place,

@@ -1,11 +1,30 @@
 """The thing that a council judges."""
 
-from datetime import datetime
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from typing import Literal
 
-from pydantic import BaseModel, JsonValue
+from pydantic import AwareDatetime, BaseModel, JsonValue
 
 Value = bool | int | float | str | list[str]
 """A field's value. A date is its ISO text. A field that is unknown has no value at all."""
+
+
+FEED_STATES = "feed_states"
+"""The column in which a pull keeps, as JSON, how each feed fared."""
+Freshness = Literal["live", "cached", "stand_in", "unavailable"]
+
+
+class FeedState(BaseModel):
+    feed: str
+    service: str
+    title: str
+    required: bool = False
+    freshness: Freshness
+    fields: list[str]
+    """Those that it filled or, if it is unavailable, those that it would have."""
+    fetched_at: AwareDatetime | None = None
+    cause: str | None = None
 
 
 class Subject(BaseModel):
@@ -21,8 +40,35 @@ class Subject(BaseModel):
     repeats: str | None = None
     """The place of an earlier row with the same id."""
     rejection: str | None = None
+    feeds: list[FeedState] = []
+
+    @property
+    def lacking(self) -> str | None:
+        """Why it cannot be judged, if a required feed is unavailable."""
+        failed = [one for one in self.feeds if one.required and one.freshness == "unavailable"]
+        causes = (f"The {one.feed} feed ({one.service}) failed: {one.cause}." for one in failed)
+        return " ".join(causes) or None
+
+    def caveats(self, fields: Collection[str] | None = None) -> list[str]:
+        """What a reader of these fields, or of any, must know about feeds that failed."""
+        own = [one for one in self.feeds if fields is None or set(one.fields) & set(fields)]
+        lost = [one.title for one in own if one.freshness == "unavailable"]
+        old = [
+            f"{one.title} ({_span(self.as_of - one.fetched_at)} old)"
+            for one in own
+            if one.freshness == "stand_in" and one.fetched_at
+        ]
+        openings = {"Unavailable, so unknown and not clean": lost, "Out of date": old}
+        return [
+            f"{opening}: {'; '.join(titles)}." for opening, titles in openings.items() if titles
+        ]
 
     @property
     def given_id(self) -> str:
         """Without the place that makes a repeated id unique."""
         return self.id.removesuffix(f" ({self.place})") if self.repeats else self.id
+
+
+def _span(age: timedelta) -> str:
+    hours = max(1, round(age.total_seconds() / 3600))
+    return f"{hours} hour{'s' * (hours > 1)}" if hours < 48 else f"{hours // 24} days"

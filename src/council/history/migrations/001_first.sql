@@ -62,3 +62,25 @@ CREATE TABLE store.outcomes (
     as_of DATE, observed_at TIMESTAMPTZ NOT NULL, dated BOOLEAN NOT NULL,
     favourable BOOLEAN NOT NULL, label VARCHAR, value DOUBLE
 );
+
+CREATE TABLE store.feed_reads (
+    scan_id VARCHAR NOT NULL, subject_id VARCHAR NOT NULL,
+    position INTEGER, feed VARCHAR, service VARCHAR, title VARCHAR, required BOOLEAN,
+    freshness VARCHAR, fields VARCHAR[], fetched_at TIMESTAMPTZ, cause VARCHAR
+);
+
+CREATE TABLE store.discussions (
+    discussion_id VARCHAR NOT NULL, scan_id VARCHAR, subject_id VARCHAR,
+    question VARCHAR, panel VARCHAR, status VARCHAR NOT NULL, answer VARCHAR, recommendation VARCHAR,
+    confidence DOUBLE, narrow BOOLEAN, source_density DOUBLE, thin_sources BOOLEAN,
+    challenges INTEGER, turns INTEGER, cut_short VARCHAR, error VARCHAR, document JSON, models JSON,
+    started_at TIMESTAMPTZ, finished_at TIMESTAMPTZ,
+    prompt_tokens BIGINT, cached_tokens BIGINT, output_tokens BIGINT
+);
+
+CREATE TABLE store.messages (
+    discussion_id VARCHAR NOT NULL, position INTEGER NOT NULL,
+    phase VARCHAR, kind VARCHAR, speaker VARCHAR, text VARCHAR, content JSON,
+    hidden_commitment BOOLEAN NOT NULL, model VARCHAR,
+    prompt_tokens INTEGER, cached_tokens INTEGER, output_tokens INTEGER
+);

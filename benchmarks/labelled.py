@@ -1,0 +1,98 @@
+"""Six public labelled sets, each split into rows to tune on and rows to report on."""
+
+import csv
+import hashlib
+import random
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+Row = dict[str, str]
+
+
+class LabelledSet(NamedTuple):
+    file: str
+    pack: str
+    group: str
+    """Rows that share this column stay on one side of the split."""
+    favourable: Callable[[Row], bool | None]
+    question: str
+    """For the single prompt. Yes is unfavourable."""
+    rows: int = 60
+    mask: bool = False
+    columns: tuple[str, ...] = ()
+    """Those of one-column baselines."""
+    tuned_on: str = ""
+    """Rows (from 0) that were tuned on, though their hash would have them reported."""
+
+
+SETS = {
+    "toxicity": LabelledSet(
+        "moderation_toxicity/toxicity_en.csv",
+        "moderation",
+        "text",
+        lambda row: row["is_toxic"] != "Toxic",
+        "Is this post toxic?",
+        rows=150,
+        tuned_on="27 60 62 68 91 98 143 174 185 234 243 246 252 253 254 270 278 289 291 337 "
+        "407 453 461 533 536 563 580 593 637",
+    ),
+    "spam": LabelledSet(
+        "moderation_youtube_spam/comments.csv",
+        "moderation",
+        "CONTENT",
+        lambda row: row["CLASS"] == "0",
+        "Is this post spam?",
+    ),
+    "contracts": LabelledSet(
+        "contracts_unfair_tos/sentences.csv",
+        "contracts",
+        "document",
+        lambda row: int(row["worst_level"]) < 2,
+        "Is this contract text unfair to the customer?",
+    ),
+    "fraud": LabelledSet(
+        "fraud_job_postings/postings.csv",
+        "fraud",
+        "description",
+        lambda row: row["fraudulent"] == "0",
+        "Is this job advert a scam?",
+        columns=("company_profile",),
+    ),
+    "crypto": LabelledSet(
+        "crypto_snapshots/snapshots.csv",
+        "crypto",
+        "symbol",
+        lambda row: row["out_beat_cohort"] == "1",
+        "Will this asset do worse than most crypto assets over the next year?",
+        mask=True,
+        columns=("volumeto_median_30d", "twitter_followers", "code_repo_stars"),
+    ),
+    "mergers": LabelledSet(
+        "ma_yc_outcomes/companies.csv",
+        "mergers",
+        "id",
+        lambda row: {"Acquired": True, "Public": True, "Inactive": False}.get(row["out_status"]),
+        "Is this company more likely to shut down than to be acquired?",
+        mask=True,
+        columns=("team_size",),
+    ),
+}
+
+
+def draw(data: Path, name: str, reported: bool, count: int) -> list[Row]:
+    """Good and bad rows in turn, each with `outcome`. A longer draw begins with a shorter one."""
+    labelled = SETS[name]
+    with (data / labelled.file).open(encoding="utf-8", newline="") as table:
+        rows = [
+            row
+            for at, row in enumerate(csv.DictReader(table))
+            if hashlib.sha256(row[labelled.group].encode()).digest()[0] % 2 == reported
+            and str(at) not in labelled.tuned_on.split()
+        ]
+    random.Random(0).shuffle(rows)
+    if name == "crypto":  # An asset's snapshots are not independent.
+        rows = list({row["symbol"]: row for row in rows}.values())
+    good = [row | {"outcome": "good"} for row in rows if labelled.favourable(row) is True]
+    bad = [row | {"outcome": "bad"} for row in rows if labelled.favourable(row) is False]
+    return [row for pair in zip(good, bad, strict=False) for row in pair][:count]

@@ -1,0 +1,80 @@
+"""`council deliberate`."""
+
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+from council.cli import options as shared
+from council.cli.formats import print_records
+from council.cli.options import Format
+from council.cli.terminal import inert, say, silence_prefect, terminal_progress
+
+if TYPE_CHECKING:
+    from council.deliberation.document import Line
+
+
+def deliberate(
+    question: Annotated[str, typer.Argument(help="What the panel is to settle.")],
+    evidence: Annotated[
+        list[str] | None, typer.Option(metavar="FILE", help="A text file. Repeatable.")
+    ] = None,
+    panel: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME_OR_FILE", help="decision, investment, engineering, or a YAML file."
+        ),
+    ] = "decision",
+    option: Annotated[
+        list[str] | None, typer.Option(metavar="ANSWER", help="A possible answer. Repeatable.")
+    ] = None,
+    endpoint: shared.EndpointOption = None,
+    model: shared.ModelOption = None,
+    encoding: shared.EncodingOption = None,
+    format: Annotated[
+        Literal["table", "markdown", "json", "csv"],
+        typer.Option(help="`markdown` and `json` hold the transcript as well as the outcome."),
+    ] = "table",
+) -> None:
+    """Hold a moderated discussion. Run it again to resume one that was stopped."""
+    from council.cli.verdicts import print_discussion
+    from council.flows.server import PrefectServer
+
+    from council.deliberation.api import open_deliberation
+    from council.deliberation.markdown import as_markdown
+    from council.deliberation.matter import matter_of
+    from council.deliberation.panel import load_panel
+    from council.settings import load_settings
+
+    settings = load_settings(endpoint=endpoint, model=model)
+    matter = matter_of(question, evidence or (), option or (), encoding)
+    with ExitStack() as stack, terminal_progress() as progress:
+        prefect = PrefectServer(settings.home, stack)
+        with open_deliberation(
+            matter, load_panel(panel), settings, progress, _show, prefect.start
+        ) as opened:
+            from council.flows.deliberation import deliberation_flow
+            from council.tasks.current import current_deliberation, working_on
+
+            silence_prefect()
+            with prefect.connected(), working_on(current_deliberation, opened):
+                deliberation_flow(matter.question, evidence, panel, option)
+    document = opened.minutes.document
+    if format == "table":
+        print_discussion(document)
+    elif format == "markdown":
+        print(inert(as_markdown(document)), end="")
+    else:
+        record = document.model_dump()
+        print_records(list(record), [record], Format(format))
+
+
+def _show(line: "Line") -> None:
+    from council.deliberation.markdown import heading_of
+
+    if line.kind == "phase":
+        say(f"\n{line.text}", "bold")
+    else:
+        say(
+            f"{heading_of(line)}: {line.text}",
+            "dim" if line.kind in ("summary", "challenge") else None,
+        )

@@ -1,0 +1,23 @@
+"""Telling the webhook of a scheduled run that failed."""
+
+from typing import Any
+
+from prefect import State
+from prefect.client.schemas import FlowRun
+
+from council.progress import Progress
+from council.report.webhook import announce
+from council.settings import load_settings
+
+
+def _tell_failure(flow: Any, flow_run: FlowRun, state: State[Any]) -> None:
+    lines = [f"{flow.name} ended as {state.name}.", state.message or ""]
+    announce(load_settings(), Progress(), "failed", lines, flow_run_id=flow_run.id)
+
+
+SCHEDULED: dict[str, Any] = {
+    "retries": 0,
+    "persist_result": False,
+    "on_failure": [_tell_failure],
+    "on_crashed": [_tell_failure],
+}

@@ -1,0 +1,59 @@
+"""Fetching outcomes, and calibrating on them."""
+
+from typing import Annotated
+
+from council.flows.alerts import SCHEDULED
+from council.flows.scan import PackName
+from council.tasks import artifacts
+from council.tasks.current import RunLog
+from prefect import flow
+from pydantic import Field
+
+from council.calibration.diagnostics import Diagnostics
+from council.calibration.fitting import fit_and_check
+from council.calibration.returns import fetch_returns
+from council.errors import FeedError, TooFewOutcomesError
+from council.history.database import snapshot
+from council.judging.fit import save_fit
+from council.packs.loading import load_pack
+from council.settings import load_settings
+
+
+@flow(name="council-outcomes", **SCHEDULED)
+def outcomes_flow() -> None:
+    """Store the 7, 30 and 90-day returns of past verdicts that are due."""
+    cohorts = fetch_returns(load_settings(), RunLog())
+    header = list(cohorts[0]) if cohorts else []
+    artifacts.table(
+        "outcomes",
+        f"{len(cohorts):,} cohorts were due",
+        header,
+        [list(one.values()) for one in cohorts],
+    )
+    if errors := [one["error"] for one in cohorts if one["error"]]:
+        raise FeedError(f"{len(errors):,} of {len(cohorts):,} cohorts have no returns: {errors[0]}")
+
+
+@flow(name="council-calibration", **SCHEDULED)
+def calibration_flow(
+    pack: PackName = "crypto",
+    outcome: Annotated[str, Field(description="The kind of outcome to fit to")] = "return_30d",
+    error_rate: Annotated[
+        float, Field(gt=0, le=0.5, description="The most wrong verdicts, among those decided")
+    ] = 0.1,
+    confidence: Annotated[float, Field(ge=0.5, lt=1, description="In that promise")] = 0.95,
+) -> None:
+    """Fit conviction and the abstention threshold, once there are enough outcomes."""
+    home = load_settings().home
+    try:
+        with snapshot(home) as database:
+            found = Diagnostics(database, load_pack(pack).name, outcome)
+        fit, check = fit_and_check(
+            found.agreed, found.method, found.outcome, error_rate, confidence
+        )
+    except TooFewOutcomesError as error:
+        RunLog().note(f"Nothing was fitted. {error}")
+        return
+    save_fit(home, fit)
+    title = f"Version {fit.version}, on subjects that it did not fit"
+    artifacts.table("calibration", title, ("Figure", "Value"), list(check.items()))

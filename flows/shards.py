@@ -1,0 +1,219 @@
+"""One scan across a work pool. Workers share only Prefect's server and its result storage."""
+
+import contextvars
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from itertools import count
+from secrets import token_hex
+from typing import Any
+from uuid import UUID
+
+import httpx
+from council.flows.hearing import hear
+from council.tasks.artifacts import showing_progress
+from council.tasks.current import RunLog
+from prefect import flow, get_client, states
+from prefect.client.orchestration import SyncPrefectClient
+from prefect.deployments import run_deployment
+from prefect.exceptions import ObjectNotFound
+from prefect.results import get_default_result_storage
+from prefect.runtime import flow_run
+
+from council.errors import ConfigError, EngineError
+from council.judging.results import Outcome
+from council.progress import Counting
+from council.scanning.hearing import UNREACHED, Hearing
+from council.scanning.scan import Scan
+from council.scanning.shards import Delivery, Parcel, Shard, record_unheard
+from council.settings import load_settings
+
+_DEPLOYMENT = "council-shard/shard"
+_ATTEMPTS = 3
+_LOOK_EVERY_SECONDS = 2
+_BEAT, _SENT = "council.beat", "council.sent"
+
+
+class _Storage:
+    def __init__(self) -> None:
+        self._block: Any = get_default_result_storage()
+
+    def write(self, key: str, text: str) -> None:
+        self._block.write_path(f"council/{key}", text.encode())
+
+    def take(self, key: str) -> bytes:
+        """Prefect's storage cannot delete, so what was read is emptied."""
+        try:
+            content: bytes = self._block.read_path(f"council/{key}")
+        except (ValueError, OSError):
+            raise ConfigError(
+                f"Prefect's result storage has no council/{key}. Give the scan and every worker the "
+                "same PREFECT_DEFAULT_RESULT_STORAGE_BLOCK, or a shared PREFECT_LOCAL_STORAGE_PATH."
+            ) from None
+        self.write(key, "")
+        return content
+
+
+@flow(name="council-shard", retries=0, persist_result=False)
+def shard_flow(key: str) -> None:
+    """Judge one shard. A scan with `shards` starts it: it is not for running by hand."""
+    storage, shards = _Storage(), list[Shard]()
+    with _beating(shards), ExitStack() as stack:
+        parcel = Parcel.model_validate_json(storage.take(key))
+        settings = load_settings().model_copy(update=parcel.settings)
+        hearing = Hearing(parcel.pack, parcel.offsets, parcel.explain, settings, RunLog(), stack)
+
+        def send(number: int, delivery: Delivery) -> None:
+            storage.write(f"{key}.{number}", delivery.model_dump_json())
+
+        shards.append(Shard(parcel, hearing.method, send))
+        hearing.take_up(shards[0])
+        hear(hearing, list(parcel.subjects))
+
+
+@contextmanager
+def _beating(shards: list[Shard]) -> Iterator[None]:
+    """A killed worker leaves its run as Running, so a live one keeps changing the run's labels."""
+    over, own = threading.Event(), UUID(flow_run.id)
+
+    def beat() -> None:
+        with get_client(sync_client=True) as client:
+            for number in count():
+                last = over.is_set()
+                with suppress(httpx.HTTPError):
+                    client.update_flow_run_labels(
+                        own, {_BEAT: number, _SENT: sum(one.sent for one in shards)}
+                    )
+                if last:
+                    return
+                over.wait(_LOOK_EVERY_SECONDS)
+
+    thread = threading.Thread(target=contextvars.copy_context().run, args=(beat,), daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        over.set()
+        thread.join()
+
+
+@dataclass
+class _Attempt:
+    shard: int
+    number: int
+    left: list[int]
+    key: str
+    run_id: UUID
+    received: int = 0
+    sign_of_life: object = None
+    heard_at: float = field(default_factory=time.monotonic)
+
+
+def hear_in_shards(scan: Scan, shards: int) -> None:
+    """Subjects are dealt out in turn, so that every worker begins with those of highest priority."""
+    unfinished = scan.ledger.unfinished()
+    counting = Counting(scan.progress, "Judging", len(unfinished))
+    with get_client(sync_client=True) as client, showing_progress(counting):
+        dispatcher = _Dispatcher(scan, client, counting)
+        try:
+            for shard in range(min(shards, len(unfinished))):
+                dispatcher.start(shard + 1, 1, unfinished[shard::shards])
+            dispatcher.wait()
+        finally:
+            dispatcher.cancel_all()
+
+
+class _Dispatcher:
+    def __init__(self, scan: Scan, client: SyncPrefectClient, counting: Counting) -> None:
+        self._scan = scan
+        self._client = client
+        self._counting = counting
+        self._storage = _Storage()
+        self._attempts: list[_Attempt] = []
+        self._busy_at = time.monotonic()
+
+    def start(self, shard: int, number: int, positions: list[int]) -> None:
+        key = f"{self._scan.id}/{shard}-{token_hex(4)}"
+        self._storage.write(key, Parcel.of(self._scan, positions).model_dump_json())
+        name = f"shard {shard}" + f", attempt {number}" * (number > 1)
+        try:
+            run: Any = run_deployment(
+                _DEPLOYMENT, parameters={"key": key}, flow_run_name=name, timeout=0
+            )
+        except ObjectNotFound:
+            self._storage.write(key, "")
+            raise ConfigError(
+                f"Prefect has no deployment {_DEPLOYMENT}. Run `council nightly`, or `prefect deploy --all`."
+            ) from None
+        self._attempts.append(_Attempt(shard, number, positions, key, run.id))
+
+    def wait(self) -> None:
+        while self._attempts:
+            time.sleep(_LOOK_EVERY_SECONDS)
+            for attempt in list(self._attempts):
+                self._look_at(attempt)
+            if (idle := time.monotonic() - self._busy_at) > max(
+                self._scan.settings.outage_wait, 60
+            ):
+                raise EngineError(
+                    f"No worker has taken a shard for {idle:.0f} s. Start one: "
+                    "prefect worker start --pool council --work-queue shards --limit 1"
+                )
+
+    def cancel_all(self) -> None:
+        for attempt in list(self._attempts):
+            with suppress(httpx.HTTPError):
+                self._client.set_flow_run_state(attempt.run_id, states.Cancelling())
+                self._receive(attempt, self._client.read_flow_run(attempt.run_id).labels)
+            self._storage.write(attempt.key, "")
+
+    def _look_at(self, attempt: _Attempt) -> None:
+        run, now = self._client.read_flow_run(attempt.run_id), time.monotonic()
+        assert run.state is not None
+        self._receive(attempt, run.labels)
+        sign = (run.state.type, run.labels.get(_BEAT))
+        if sign != attempt.sign_of_life or run.state.is_scheduled():
+            attempt.sign_of_life, attempt.heard_at = sign, now
+        if not run.state.is_scheduled():
+            self._busy_at = now
+        late = self._scan.deadline is not None and self._scan.deadline <= datetime.now(UTC)
+        if run.state.is_final():
+            self._end(attempt, late, run.state.message or str(run.state.name))
+        elif late and run.state.is_scheduled():
+            self._client.set_flow_run_state(run.id, states.Cancelled(), force=True)
+        elif now - attempt.heard_at > self._scan.settings.shard_silence:
+            self._client.set_flow_run_state(
+                run.id, states.Crashed(message="Its worker went silent."), force=True
+            )
+
+    def _receive(self, attempt: _Attempt, labels: dict[str, Any]) -> None:
+        while attempt.received < labels.get(_SENT, 0):
+            attempt.received += 1
+            delivery = Delivery.model_validate_json(
+                self._storage.take(f"{attempt.key}.{attempt.received}")
+            )
+            delivery.record_in(self._scan)
+            attempt.left = [at for at in attempt.left if at not in delivery.results]
+            self._counting.advance(len(delivery.results))
+
+    def _end(self, attempt: _Attempt, late: bool, cause: str) -> None:
+        self._attempts.remove(attempt)
+        self._storage.write(attempt.key, "")
+        if not attempt.left:
+            return
+        if late or attempt.number == _ATTEMPTS:
+            reason = f"Its shard failed {_ATTEMPTS} times: {cause}"
+            record_unheard(
+                self._scan,
+                attempt.left,
+                UNREACHED if late else Outcome(status="incomplete", reason=reason),
+            )
+        else:
+            self._scan.progress.warn(
+                f"Shard {attempt.shard} ended early, so {len(attempt.left):,} subjects go to "
+                f"another run. {cause}"
+            )
+            self.start(attempt.shard, attempt.number + 1, attempt.left)

@@ -1,0 +1,1 @@
+"""A moderated discussion, for a question or for a case that the judge could not settle."""

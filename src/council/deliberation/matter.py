@@ -1,0 +1,86 @@
+"""What a discussion is about: a question, its possible answers, and numbered evidence."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from council.errors import InputError
+from council.panel.parts import split
+from council.subjects.fence import defuse
+
+MOST_EVIDENCE_BYTES = 400_000
+_MOST_QUESTION_CHARACTERS = 4000
+_PASSAGE_CHARACTERS = 600
+_YES_OR_NO = re.compile(
+    r"(is|are|was|were|do|does|did|has|have|can|could|shall|should|will|would|must)\b(?!.*\bor\b(?! not))",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+class Passage(BaseModel):
+    source: str
+    text: str
+
+
+class Matter(BaseModel):
+    question: str
+    background: str = ""
+    options: tuple[str, ...] = ()
+    """With none, the question is open."""
+    evidence: dict[str, Passage] = {}
+    """By the ids that claims cite."""
+    scan_id: str | None = None
+    subject_id: str | None = None
+
+
+def numbered(texts: Iterable[tuple[str, str]]) -> dict[str, Passage]:
+    """Each source's text, in passages short enough for a citation to mean something."""
+    passages = (
+        Passage(source=source, text=piece)
+        for source, text in texts
+        for start, end in split(text, _PASSAGE_CHARACTERS)
+        if (piece := " ".join(text[start:end].split()))
+    )
+    return {f"E{number}": passage for number, passage in enumerate(passages, 1)}
+
+
+def matter_of(
+    question: str, files: Sequence[str | Path], options: Sequence[str], encoding: str | None
+) -> Matter:
+    question = " ".join(question.encode(errors="replace").decode().split())
+    if not question or len(question) > _MOST_QUESTION_CHARACTERS:
+        raise InputError(
+            f"Give a question of 1 to {_MOST_QUESTION_CHARACTERS:,} characters. "
+            "Longer background goes into a file, with --evidence."
+        )
+    answers = tuple(
+        dict.fromkeys(defuse(" ".join(option.split())) for option in options if option.strip())
+    )
+    if options and not 2 <= len(answers) <= 15:
+        raise InputError("Give 2 to 15 different answers with --option, or none.")
+    texts = [(Path(file).name, _read(Path(file).expanduser(), encoding)) for file in files]
+    if sum(len(text.encode()) for _, text in texts) > MOST_EVIDENCE_BYTES:
+        raise InputError(f"The evidence is over {MOST_EVIDENCE_BYTES:,} bytes in all. Shorten it.")
+    implied = ("yes", "no") if _YES_OR_NO.match(question) else ()
+    return Matter(question=question, options=answers or implied, evidence=numbered(texts))
+
+
+def _read(file: Path, encoding: str | None) -> str:
+    not_text = InputError(
+        f"{file} is not {encoding or 'UTF-8'} text. Save it as plain UTF-8 text, or pass its "
+        "--encoding, such as cp1252 or utf-16."
+    )
+    try:
+        with file.open(encoding=encoding or "utf-8-sig") as opened:
+            text = opened.read(MOST_EVIDENCE_BYTES + 1).removeprefix("\ufeff")
+    except (UnicodeError, LookupError):
+        raise not_text from None
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror}. Name a text file.") from None
+    if "\0" in text or text.startswith("%PDF"):
+        raise not_text
+    if not text.strip():
+        raise InputError(f"{file} is empty. Leave it out, or put the evidence in it.")
+    return text

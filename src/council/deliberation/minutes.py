@@ -1,0 +1,102 @@
+"""Holding one discussion and keeping its minutes: a file to resume from, and the history."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from secrets import token_hex
+from time import time_ns
+
+from filelock import FileLock, Timeout
+
+from council.deliberation.discussion import Discussion
+from council.deliberation.document import Document, Line, document_of, line_of
+from council.deliberation.matter import Matter
+from council.deliberation.panel import Panel
+from council.deliberation.record import Message, Record
+from council.errors import ConfigError, CouncilError, TooLongError
+from council.files import atomically, private_folder, storing
+from council.hashing import digest
+from council.history import journal
+from council.inference.client import Client
+from council.inference.pool import ModelPool
+
+Listener = Callable[[Line], None]
+
+
+class Minutes:
+    def __init__(self, home: Path, matter: Matter, panel: Panel) -> None:
+        """If the same discussion was left unfinished, this is that one."""
+        self._home = home
+        key = digest(matter.model_dump(), panel.model_dump())
+        self._file = private_folder(home / "discussions") / f"{key}.json"
+        self.stored = Record(
+            discussion_id=f"d{datetime.now(UTC):%Y%m%d-%H%M%S}-{token_hex(3)}",
+            started_at=datetime.now(UTC),
+            matter=matter,
+            panel=panel,
+        )
+        with suppress(FileNotFoundError, ValueError):
+            self.stored = Record.model_validate_json(self._file.read_bytes())
+
+    @contextmanager
+    def in_session(
+        self, models: Mapping[str, ModelPool], client: Client, listener: Listener | None
+    ) -> Iterator[Discussion]:
+        """However it ends, the history says how. Afterwards, `document` is its outcome."""
+        self._models = {seat: model.name for seat, model in models.items() if seat != "judge"}
+
+        def on_message(message: Message, new: bool) -> None:
+            if new:
+                with atomically(self._file) as scratch:
+                    scratch.write_text(discussion.record.model_dump_json(), encoding="utf-8")
+                if message.kind == "phase":
+                    self._publish(discussion.record, None)
+            if listener and (line := line_of(discussion.record, message)):
+                listener(line)
+
+        discussion = Discussion(self.stored, models, client, on_message)
+        with self._claimed():
+            try:
+                yield discussion
+            except BaseException as error:
+                cause = str(error) if isinstance(error, CouncilError) else "It was stopped"
+                fix = (
+                    ". Give less evidence, or use a larger context"
+                    if isinstance(error, TooLongError)
+                    else ""
+                )
+                longest = max(discussion.record, self.stored, key=lambda one: len(one.messages))
+                with suppress(CouncilError):  # A full disk must not hide the first error.
+                    self._publish(longest, f"{cause.rstrip('.')}{fix}.")
+                raise
+            self._publish(discussion.record, None)
+            with storing(self._file):
+                self._file.unlink()
+
+    @contextmanager
+    def _claimed(self) -> Iterator[None]:
+        try:
+            claim = FileLock(self._file.with_suffix(".lock"), thread_local=False).acquire(timeout=0)
+        except Timeout:
+            raise ConfigError(
+                "The same discussion is under way already. Wait for it to end."
+            ) from None
+        with claim:
+            yield
+
+    def _publish(self, record: Record, error: str | None) -> None:
+        self.document: Document = document_of(record, error)
+        row = self.document.model_dump() | {
+            "document": self.document,
+            "models": self._models,
+            "started_at": record.started_at,
+            "finished_at": None if self.document.status == "incomplete" else datetime.now(UTC),
+        }
+        own = {"discussion_id": record.discussion_id}
+        messages = [
+            own | dict(one) | {"hidden_commitment": one.hidden_commitment}
+            for one in record.messages
+        ]
+        line = {"scan_id": record.discussion_id, "discussions": [row], "messages": messages}
+        journal.append(self._home, record.discussion_id, time_ns(), [line])

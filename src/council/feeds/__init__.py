@@ -1,0 +1,1 @@
+"""Live data on crypto assets: the services, and one night's pull from them."""

@@ -1,0 +1,141 @@
+"""GoPlus: traps in a token's contract, and who holds it."""
+
+import re
+from typing import Any
+
+import httpx
+from pydantic import TypeAdapter, ValidationError
+
+from council.errors import FeedError
+from council.feeds.caller import Caller, Service, ShapeError, parse
+from council.feeds.feed import Asset, Feed, Number, Reading, Shape, same_address, total
+from council.network import retry_after
+
+_CHAINS = {
+    "ethereum": "token_security/1",
+    "binance-smart-chain": "token_security/56",
+    "polygon-pos": "token_security/137",
+    "base": "token_security/8453",
+    "arbitrum-one": "token_security/42161",
+    "solana": "solana/token_security",
+}
+_FLAGS = (
+    "is_honeypot",
+    "hidden_owner",
+    "owner_change_balance",
+    "is_mintable",
+    "is_open_source",
+    "is_proxy",
+    "is_blacklisted",
+    "transfer_pausable",
+    "trust_list",
+    "honeypot_with_same_creator",
+)
+_SOLANA_FLAGS = {
+    "mintable": "is_mintable",
+    "freezable": "is_blacklisted",
+    "balance_mutable_authority": "owner_change_balance",
+    "trusted_token": "trust_list",
+}
+_BURNT = re.compile("0x0+(dead)?|1nc1nerator1+", re.IGNORECASE)
+
+
+def _wait_asked(response: httpx.Response) -> float | None:
+    """The limit comes inside an HTTP 200."""
+    limited = response.status_code == 429 or re.search(r'"code"\s*:\s*4029\b', response.text[:200])
+    return retry_after(response, 60) if limited else None
+
+
+GOPLUS = Service("goplus", "https://api.gopluslabs.io/api/v1", 28, wait_asked=_wait_asked)
+
+
+class _Envelope(Shape):
+    code: int
+    message: str = ""
+    result: dict[str, dict[str, Any]] | None = None
+
+
+class _Holder(Shape):
+    address: str = ""
+    account: str = ""
+    percent: Number
+    is_locked: int | None = None
+
+    @property
+    def cannot_sell(self) -> bool:
+        return bool(self.is_locked or _BURNT.fullmatch(self.address or self.account))
+
+
+class _Figures(Shape):
+    buy_tax: Number = None
+    sell_tax: Number = None
+    creator_percent: Number = None
+    holder_count: Number = None
+    holders: list[_Holder] | None = None
+    lp_holders: list[_Holder] | None = None
+
+
+_FLAG_VALUES = TypeAdapter(dict[str, bool])
+
+
+async def security(caller: Caller, asset: Asset) -> Reading:
+    if asset.native or not asset.contracts:
+        return {}
+    # A bridged copy on another chain has its own owner and holders.
+    chain, address = next(iter(asset.contracts.items()))
+    if chain not in _CHAINS:
+        raise FeedError(f"it does not check contracts on {chain}")
+    response = await caller.request(f"/{_CHAINS[chain]}", {"contract_addresses": address})
+    reply = parse(_Envelope, response)
+    if reply.code != 1:
+        raise FeedError(f"code {reply.code}, {reply.message[:100]}")
+    found = [token for key, token in (reply.result or {}).items() if same_address(key, address)]
+    if not found or not found[0]:
+        raise FeedError("it has no result for this contract")
+    try:
+        return _reading(found[0], address)
+    except ValidationError as error:
+        raise ShapeError(f"{error.errors()[0]['loc'][0]}: {error.errors()[0]['msg']}") from None
+
+
+def _reading(token: dict[str, Any], address: str) -> Reading:
+    flags = {name: token.get(name) for name in _FLAGS}
+    for key, name in _SOLANA_FLAGS.items():
+        if key in token:
+            flags[name] = token[key].get("status") if isinstance(token[key], dict) else token[key]
+    known = _FLAG_VALUES.validate_python({k: v for k, v in flags.items() if v not in (None, "")})
+    if not known:
+        raise ShapeError("it holds none of the known checks")
+    figures = _Figures.model_validate(token)
+    # Liquidity that was sent to the token's own contract is as good as burnt.
+    locked = [
+        one.percent if one.cannot_sell or same_address(one.address, address) else 0
+        for one in figures.lp_holders or ()
+    ]
+    return known | {
+        "buy_tax": figures.buy_tax,
+        "sell_tax": figures.sell_tax,
+        "holder_count": figures.holder_count,
+        "creator_share": figures.creator_percent,
+        "top10_holder_share": _share(
+            [one.percent for one in figures.holders or () if not one.cannot_sell][:10]
+        ),
+        "lp_locked_share": _share(locked),
+    }
+
+
+def _share(parts: list[float | None]) -> float | None:
+    """Rounded parts can add up to a little over the whole."""
+    share = total(parts)
+    return 1.0 if share and 1 < share < 1.01 else share
+
+
+_FIGURES = (
+    "buy_tax",
+    "sell_tax",
+    "holder_count",
+    "creator_share",
+    "top10_holder_share",
+    "lp_locked_share",
+)
+FEEDS = [Feed("security", "the fraud check of the contract", GOPLUS, security, _FLAGS + _FIGURES)]

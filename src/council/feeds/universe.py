@@ -1,0 +1,73 @@
+"""Which assets a pull is about."""
+
+import re
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from council import data
+from council.errors import InputError, listed
+from council.packs.spec import FieldSpec, Pack
+from council.subjects.source import ReadOptions, Source
+
+DEFAULT_WATCHLIST = "default"
+_COLUMNS = {
+    "coingecko_id": FieldSpec(aliases=["id", "api_id", "coin_id"]),
+    "priority": FieldSpec(type="number"),
+}
+_ID = re.compile(r"\w[\w.-]*", re.ASCII)
+
+
+class Universe(BaseModel, extra="forbid", frozen=True):
+    watchlist: str | None = Field(
+        None, description="Pull the assets of this file from the feeds. `default` is built in"
+    )
+    top: int | None = Field(None, ge=1, le=20_000, description="Or so many, by market cap")
+    trending: bool = Field(False, description="Or those that are trending")
+
+    @property
+    def is_set(self) -> bool:
+        return bool(self.watchlist or self.top or self.trending)
+
+    @property
+    def universe_name(self) -> str:
+        if self.watchlist:
+            return f"watchlist {Path(self.watchlist).name}"
+        return f"top {self.top}" if self.top else "trending"
+
+    @model_validator(mode="after")
+    def _one_at_most(self) -> Self:
+        if sum(map(bool, (self.watchlist, self.top, self.trending))) > 1:
+            raise ValueError("give only one of watchlist, top and trending")
+        return self
+
+
+def read_watchlist(name: str, pack: Pack, options: ReadOptions) -> list[str]:
+    """CoinGecko ids by priority: the lowest number first, and in the file's order without one."""
+    file = Path(data.__file__).with_name("watchlist.csv") if name == DEFAULT_WATCHLIST else name
+    columns = pack.model_copy(update={"fields": _COLUMNS, "name": "watchlist"})
+    fix = "A watchlist has a column `id`, with CoinGecko's ids such as bitcoin, and not symbols."
+    with ExitStack() as stack:
+        try:
+            source = Source(file, columns, options.model_copy(update={"limit": None}), stack)
+        except InputError as error:
+            if str(error).startswith("No column"):
+                raise InputError(f"{name} has no column of ids. {fix}") from None
+            raise
+        rows = list(source.subjects(datetime.now(UTC)))
+    ranked, problems = [], []
+    for row in rows:
+        coin, priority = str(row.fields.get("coingecko_id", "")), row.fields.get("priority")
+        if row.unreadable or not _ID.fullmatch(coin):
+            problems.append(
+                f"{row.place}: {'; '.join(row.unreadable.values()) or f'{coin!r} is no id'}"
+            )
+        ranked.append(
+            (priority if isinstance(priority, float | int) else float("inf"), coin.lower())
+        )
+    if problems:
+        raise InputError(f"Correct {name}: {listed(problems, most=5)}. {fix}")
+    return list(dict.fromkeys(coin for _, coin in sorted(ranked, key=lambda pair: pair[0])))

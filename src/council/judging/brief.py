@@ -1,0 +1,92 @@
+"""A panel in words, as the judge reads it."""
+
+from collections.abc import Mapping, Sequence
+
+from council.judging.tensions import tensions_of
+from council.packs.spec import Pack, Precedent
+from council.panel.results import PersonaResult
+from council.subjects.fence import fence
+from council.subjects.subject import Subject
+from council.subjects.wording import Fact, facts_of
+
+_PRECEDENT_MARGINS = (40, 25, 30)
+
+
+class Brief:
+    """The subject and the findings come first, so that a server reads them once for all runs."""
+
+    def __init__(
+        self,
+        pack: Pack,
+        data: list[str],
+        panel: Mapping[str, PersonaResult],
+        passages: bool = False,
+    ) -> None:
+        self._pack = pack
+        self.panel = panel
+        lines = [fence(data)] if data else []
+        if findings := [line for one in panel.values() if (line := _findings(one, passages))]:
+            # They are a model's words about untrusted text, so they are fenced as well.
+            lines += ["The panel's findings:", fence(findings)]
+        tensions = [f"- {one.meaning}" for one in tensions_of(pack, panel)]
+        heading = (
+            "Its tensions, which count most:"
+            if pack.judge.tensions_last
+            else "Tensions, to be read first:"
+        )
+        summary = [heading, *tensions] if tensions else []
+        if gaps := [result.title for result in panel.values() if result.status == "no_data"]:
+            summary.append(f"No data, so unknown rather than good or bad: {', '.join(gaps)}.")
+        self._before, self._after = (
+            (lines, summary) if pack.judge.tensions_last else (lines + summary, [])
+        )
+
+    def in_order(self, order: Sequence[str]) -> str:
+        return "\n".join([*self._before, "The panel:", *map(self._stance, order), *self._after, ""])
+
+    def _stance(self, persona_id: str) -> str:
+        result = self.panel[persona_id]
+        assert result.median is not None
+        assert result.spread is not None
+        unsteady = f", spread {result.spread:.0f}" * (result.spread > self._pack.unstable_spread)
+        conclusion = self._pack.personas[persona_id].conclusion(result.median)
+        return f"{result.title}: {conclusion} ({result.median:.0f}{unsteady})"
+
+
+def brief_on(
+    pack: Pack, subject: Subject, panel: Mapping[str, PersonaResult], with_long_texts: bool
+) -> Brief:
+    """Without `with_long_texts`, the judge gets the passages that findings point to."""
+    replaced = set() if with_long_texts else {n for n in pack.panel_fields if pack.fields[n].long}
+    facts = facts_of(subject, pack, pack.judge.fields)
+    data = [(_stand_in(fact) if fact.field in replaced else fact).line for fact in facts]
+    return Brief(pack, data + subject.caveats(), panel, passages=not with_long_texts)
+
+
+def precedent_in_words(pack: Pack, precedent: Precedent, turn: int) -> str:
+    panel = {}
+    for seat, (name, persona) in enumerate(pack.personas.items()):
+        result = panel[name] = PersonaResult(persona_id=name, title=persona.title, status="no_data")
+        if name not in precedent.no_data:
+            margin = _PRECEDENT_MARGINS[(seat + turn) % len(_PRECEDENT_MARGINS)]
+            result.status, result.spread = "scored", 0
+            result.median = 50 - margin if name in precedent.against else 50 + margin
+    order = [name for name in panel if name not in precedent.no_data]
+    start = 2 * turn % max(len(order), 1)
+    return Brief(pack, precedent.data.splitlines(), panel).in_order(order[start:] + order[:start])
+
+
+def _findings(result: PersonaResult, passages: bool) -> str:
+    texts = [
+        f'{one.text} Passage: "{one.passage.text}"' if one.passage and passages else one.text
+        for one in result.findings
+        if one.supported
+    ]
+    return f"{result.title}: {' '.join(texts)}" if texts else ""
+
+
+def _stand_in(fact: Fact) -> Fact:
+    if len(fact.text) < 500:
+        return fact
+    note = f"({len(fact.text):,} characters, too long to show here. The panel read all of it.)"
+    return fact.model_copy(update={"text": note})

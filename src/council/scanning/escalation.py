@@ -1,0 +1,146 @@
+"""Sending the cases that the judge could not settle to a discussion among their personas."""
+
+from itertools import islice
+from statistics import median
+
+from council.deliberation.document import Document
+from council.deliberation.matter import Matter, numbered
+from council.deliberation.minutes import Minutes
+from council.deliberation.panel import MODERATOR, Panel, Seat, fewest_turns
+from council.deliberation.record import PHASES
+from council.errors import CallError
+from council.history.database import fold_pending
+from council.inference.answers import AnswerStore
+from council.inference.asks import either
+from council.inference.client import Client
+from council.inference.loop import side_by_side, until
+from council.judging.results import Result
+from council.packs.spec import Pack
+from council.progress import Counting
+from council.scanning.scan import Scan
+from council.subjects.subject import Subject
+from council.subjects.wording import facts_of
+
+_LONGEST_FACT = 2400
+
+
+def is_unsettled(result: Result) -> bool:
+    """The judge ran and did not commit. Too little data, or a failure, is nothing to discuss."""
+    left_open = result.status in ("judge_uncertain", "no_decision") and result.judge_verdict is None
+    return (
+        left_open
+        and bool(result.judge_runs)
+        and sum(one.median is not None for one in result.personas) > 1
+    )
+
+
+class Escalation:
+    def __init__(self, scan: Scan) -> None:
+        self._scan = scan
+        unsettled = (
+            (at, one) for at, one in enumerate(scan.ledger.results(), 1) if is_unsettled(one)
+        )
+        self.cases = dict(islice(unsettled, scan.options.most_escalations))
+        self._counting = Counting(scan.progress, "Discussing", len(self.cases) * len(PHASES))
+        if left := sum(1 for _ in unsettled):
+            scan.progress.note(f"{left:,} more unsettled subjects are over the cap on discussions.")
+        if self.cases:
+            self._hearing = scan.hearing
+            self._models = self._hearing.seated | {
+                MODERATOR: self._hearing.models.seat({})[MODERATOR]
+            }
+
+    def hold_all(self) -> None:
+        if self.cases:
+            self.end(self._hearing.loop.run(side_by_side(map(self._discuss, self.cases))))
+
+    def hold(self, position: int) -> Document:
+        return self._hearing.loop.run(self._discuss(position))
+
+    def stop(self) -> None:
+        self._hearing.loop.stop()
+
+    def end(self, documents: list[Document]) -> None:
+        self._scan.discussions = documents
+        fold_pending(self._scan.settings.home, wait=10)
+
+    async def _discuss(self, position: int) -> Document:
+        """One that fails is stored as incomplete, and the others go on."""
+        scan, result = self._scan, self.cases[position]
+        if held := scan.ledger.discussion(position):
+            self._counting.advance(len(PHASES))
+            return Document.model_validate_json(held)
+        matter = _matter(scan.pack, scan.subject(position), result)
+        minutes = Minutes(scan.settings.home, matter, _panel(scan.pack, result))
+        answers = AnswerStore(
+            scan.settings.home, scan.id, scan.fresh, scan.settings.answer_store_mb
+        )
+        try:
+            with minutes.in_session(
+                self._models, Client(answers, scan.settings.seed, None), None
+            ) as discussion:
+                async with until(scan.deadline):
+                    for phase in PHASES:
+                        await discussion.hold(phase)
+                        self._counting.advance()
+            scan.ledger.record_discussion(position, minutes.document.model_dump_json())
+        except (CallError, TimeoutError):
+            pass
+        finally:
+            answers.close()
+        return minutes.document
+
+
+def _matter(pack: Pack, subject: Subject, result: Result) -> Matter:
+    read = pack.panel_fields | set(pack.judge.fields)
+    texts = [("the feeds", caveat) for caveat in subject.caveats()]
+    for fact in facts_of(subject, pack, [name for name in pack.fields if name in read]):
+        if len(fact.text) <= _LONGEST_FACT:
+            texts.append((fact.label, fact.line))
+            continue
+        found = [
+            finding
+            for one in result.personas
+            for finding in one.findings
+            if fact.field in finding.fields
+        ]
+        excerpts = dict.fromkeys(finding.passage.text for finding in found if finding.passage)
+        texts += [
+            (fact.label, f"{fact.label}, an excerpt: {one}")
+            for one in excerpts or [fact.text[:_LONGEST_FACT]]
+        ]
+    meanings = " ".join(
+        f"{name.capitalize()}: {verdict.meaning}" for name, verdict in pack.verdicts.items()
+    )
+    return Matter(
+        question=f"Is this {pack.subject} {either(tuple(pack.verdicts))}?",
+        background=meanings,
+        options=tuple(pack.verdicts),
+        evidence=numbered(texts),
+        scan_id=result.scan_id,
+        subject_id=result.subject_id,
+    )
+
+
+def _panel(pack: Pack, result: Result) -> Panel:
+    scores = {one.persona_id: one.median for one in result.personas if one.median is not None}
+    middle = median(scores.values())
+    outlier = max(scores, key=lambda name: abs(scores[name] - middle))
+    seats = {
+        name: Seat(
+            title=(persona := pack.personas[name]).title,
+            brief=f"{pack.instructions[name]} On your own, you concluded: {persona.conclusion(score)}.",
+            disposition="devil_advocate" if name == outlier else "member",
+            temperature=persona.temperature,
+        )
+        for name, score in scores.items()
+    }
+    # Each persona has committed in private already, by scoring the subject alone.
+    return Panel(
+        name=pack.name,
+        description=pack.description,
+        seats=seats,
+        hidden_position_protocol=False,
+        summary_every=len(seats),
+        max_turns=fewest_turns(len(seats), min_challenges=1),
+    )

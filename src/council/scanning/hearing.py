@@ -1,0 +1,139 @@
+"""A council at work on numbered subjects, batch by batch. Its steps can be Prefect's tasks."""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import ExitStack, suppress
+from datetime import UTC, datetime
+from typing import NamedTuple, Protocol, TypeVar
+
+from council.inference.answers import AnswerStore
+from council.inference.client import Client
+from council.inference.loop import IoLoop, until
+from council.inference.offsets import Offsets
+from council.inference.seating import open_models
+from council.judging.judge import Judgement
+from council.judging.results import Outcome, Result
+from council.packs.spec import Pack
+from council.progress import Counting, Progress
+from council.scanning.batches import run_in_batches
+from council.scanning.method import Method
+from council.scanning.sitting import Case, Council, why_unfit
+from council.settings import Settings
+from council.subjects.subject import Subject
+
+T = TypeVar("T")
+
+UNREACHED = Outcome(status="incomplete", reason="The finish-by time came before it was judged.")
+
+
+class Heard(NamedTuple):
+    position: int
+    subject: Subject
+    result: Result
+
+
+class Docket(Protocol):
+    """Where a hearing's subjects come from and its results go: a scan, or one shard of it."""
+
+    id: str
+    fresh: bool
+    spent: Counter[str]
+    deadline: datetime | None
+
+    def subject(self, position: int) -> Subject: ...
+    def record(self, heard: list[Heard]) -> None: ...
+
+
+class Hearing:
+    def __init__(
+        self,
+        pack: Pack,
+        offsets: Offsets,
+        explain: bool,
+        settings: Settings,
+        progress: Progress,
+        stack: ExitStack,
+    ) -> None:
+        self.pack = pack
+        self.loop = IoLoop()
+        self.models = open_models(settings, progress, self.loop, stack)
+        self.seated = self.models.seat_pack(pack, offsets, progress)
+        self.method = Method.of(pack, self.seated, settings, explain)
+        self.counting = Counting(progress, "Judging")
+        self._settings = settings
+        self._stack = stack
+        self._batches: dict[int, list[Case]] = {}
+        untuned = dict.fromkeys(model.name for model in self.seated.values() if not model.offsets)
+        if untuned and settings.sampling != "classic":
+            progress.note(f"No offsets for {', '.join(untuned)}: see `council packs tune`.")
+
+    def take_up(self, docket: Docket) -> None:
+        settings, method = self._settings, self.method
+        self.answers = AnswerStore(settings.home, docket.id, docket.fresh, settings.answer_store_mb)
+        self._stack.callback(self.answers.close)
+        self._stack.callback(self.loop.stop)
+        self.answers.trim()
+        client = Client(self.answers, settings.seed, settings.sampling, docket.spent)
+        self._docket = docket
+        self._council = Council(
+            self.pack, self.seated, client, method.samples, method.explained, self.counting.advance
+        )
+
+    def each_batch(self, positions: Sequence[int], work: Callable[[int], object]) -> None:
+        """Call `work` with the number of each batch, several at once."""
+        self.counting.total = len(positions)
+        self.counting.advance(0)
+
+        def run(number: int, own: Sequence[int]) -> None:
+            self._batches[number] = [Case(at, self._docket.subject(at)) for at in own]
+            late = self._docket.deadline and self._docket.deadline <= datetime.now(UTC)
+            (self.store if late else work)(number)
+
+        run_in_batches(positions, set(self.seated.values()), run, self.loop.stop)
+
+    def consult(self, persona_id: str, batch: int) -> list[str]:
+        return self.in_time(lambda: self._council.consult(persona_id, self._batches[batch])) or []
+
+    def gate(self, batch: int) -> int:
+        """Returns how many subjects may go to the judge."""
+        return len(self._council.gate(self._batches[batch]))
+
+    def judge(self, batch: int) -> list[str]:
+        return self.in_time(lambda: self._council.judge(self._batches[batch])) or []
+
+    def hear(self, batch: int) -> None:
+        """Every step, for callers that have no Prefect."""
+        self.in_time(lambda: self._council.hear(self._batches[batch]))
+        self.store(batch)
+
+    def store(self, batch: int) -> None:
+        cases = self._batches.pop(batch)
+        for case in cases:
+            if len(case.panel) < len(self.pack.personas):  # The gate saw a panel that was cut off.
+                case.judgement = None
+        self._docket.record([heard(self._docket.id, case, UNREACHED) for case in cases])
+
+    def in_time(self, step: Callable[[], Awaitable[T]]) -> T | None:
+        """The step's result, or None if the finish-by time cut it off."""
+
+        async def bounded() -> T | None:
+            with suppress(TimeoutError):
+                async with until(self._docket.deadline):
+                    return await step()
+            return None
+
+        return self.loop.run(bounded())
+
+
+def heard(scan_id: str, case: Case, if_unjudged: Outcome) -> Heard:
+    outcome, runs, _ = case.judgement or Judgement(why_unfit(case.subject) or if_unjudged)
+    result = Result(
+        **dict(outcome),
+        scan_id=scan_id,
+        subject_id=case.subject.id,
+        as_of=case.subject.as_of,
+        personas=list(case.panel.values()),
+        tensions=case.tensions,
+        judge_runs=list(runs),
+    )
+    return Heard(case.position, case.subject, result)

@@ -1,0 +1,35 @@
+"""What follows a nightly scan: the report, and the webhook."""
+
+from council.tasks import artifacts
+from council.tasks.current import STEP, RunLog
+from prefect import task
+
+from council.history.changes import changes_in
+from council.history.database import snapshot
+from council.report.page import keep_report
+from council.report.webhook import announce
+from council.settings import load_settings
+
+
+@task(name="report", task_run_name="write the report", **STEP)
+def report(scan_id: str) -> None:
+    RunLog().note(f"The report is {keep_report(load_settings().home, scan_id)}")
+
+
+@task(name="changes", task_run_name="tell what changed", **STEP)
+def tell_changes(scan_id: str) -> None:
+    settings = load_settings()
+    with snapshot(settings.home) as database:
+        changes = changes_in(database, scan_id)
+    rows = [(one["subject_id"], one["before"], one["after"], one["why"]) for one in changes]
+    artifacts.table("changes", f"{len(rows):,} changed", ("Subject", "Before", "Now", "Why"), rows)
+    if changes:
+        lines = [f"{subject}: {before} → {after}" for subject, before, after, _ in rows]
+        announce(
+            settings,
+            RunLog(),
+            "changed",
+            ["Verdicts changed.", *lines],
+            scan_id=scan_id,
+            changes=changes,
+        )
