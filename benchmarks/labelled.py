@@ -22,6 +22,8 @@ class LabelledSet(NamedTuple):
     mask: bool = False
     columns: tuple[str, ...] = ()
     """Those of one-column baselines."""
+    reported_half: int = 1
+    """Whether the rows to report on are those with an even or an odd hash."""
     tuned_on: str = ""
     """Rows (from 0) that were tuned on, though their hash would have them reported."""
 
@@ -34,8 +36,12 @@ SETS = {
         lambda row: row["is_toxic"] != "Toxic",
         "Is this post toxic?",
         rows=150,
-        tuned_on="27 60 62 68 91 98 143 174 185 234 243 246 252 253 254 270 278 289 291 337 "
-        "407 453 461 533 536 563 580 593 637",
+        reported_half=0,
+        tuned_on="6 28 29 32 42 51 63 69 73 78 84 113 114 119 127 130 133 135 144 155 157 162 "
+        "169 170 173 178 179 186 191 200 202 206 210 218 223 231 233 236 238 240 249 262 265 281 "
+        "294 304 308 317 325 339 365 368 375 392 409 425 429 433 440 441 445 449 450 457 459 470 "
+        "477 483 485 486 487 494 498 499 505 507 513 516 522 529 538 547 557 567 569 589 600 606 "
+        "611 612 618 622 623 656 662 664 665",
     ),
     "spam": LabelledSet(
         "moderation_youtube_spam/comments.csv",
@@ -87,7 +93,11 @@ def draw(data: Path, name: str, reported: bool, count: int) -> list[Row]:
         rows = [
             row
             for at, row in enumerate(csv.DictReader(table))
-            if hashlib.sha256(row[labelled.group].encode()).digest()[0] % 2 == reported
+            if (
+                hashlib.sha256(row[labelled.group].encode()).digest()[0] % 2
+                == labelled.reported_half
+            )
+            == reported
             and str(at) not in labelled.tuned_on.split()
         ]
     random.Random(0).shuffle(rows)

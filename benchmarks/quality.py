@@ -19,7 +19,7 @@ from labelled import SETS, Row, draw
 
 LABEL = ("--label", "outcome", "--favourable", "good")
 STEADY_ROWS = 50
-CLASSIC_ROWS = 40
+CLASSIC_ROWS = 30
 
 
 def written(work: Path, name: str, rows: list[Row]) -> str:

@@ -1,14 +1,13 @@
 """Discussions as Prefect flows."""
 
 from contextlib import ExitStack
-from typing import Annotated, Any
+from typing import Any
 
 from council.tasks import artifacts
 from council.tasks import deliberation as tasks
 from council.tasks.current import RunLog, current_deliberation, current_escalation, working_on
 from prefect import flow
 from prefect.artifacts import create_markdown_artifact
-from pydantic import Field
 
 from council.deliberation.api import open_deliberation
 from council.deliberation.document import document_of
@@ -23,18 +22,19 @@ from council.settings import load_settings
 
 @flow(name="council-deliberation", retries=0, persist_result=False)
 def deliberation_flow(
-    question: Annotated[str, Field(description="What the panel is to settle")],
-    evidence: Annotated[
-        list[str] | None, Field(description="Absolute paths of text files on the worker")
-    ] = None,
-    panel: Annotated[
-        str, Field(description="decision, investment, engineering, or a YAML file")
-    ] = "decision",
-    options: Annotated[
-        list[str] | None, Field(description="The possible answers, if they are known")
-    ] = None,
+    question: str,
+    evidence: list[str] | None = None,
+    panel: str = "decision",
+    options: list[str] | None = None,
 ) -> dict[str, Any]:
-    """Hold a moderated discussion, and store its outcome. One that was stopped is resumed."""
+    """Hold a moderated discussion, and store its outcome. One that was stopped is resumed.
+
+    Args:
+        question: What the panel is to settle.
+        evidence: The absolute paths of text files on the worker.
+        panel: decision, investment, engineering, or a YAML file.
+        options: The possible answers, if they are known.
+    """
     with ExitStack() as stack:
         # The command opens its discussion first, so that bad input fails before Prefect starts.
         if not (opened := current_deliberation.get(None)):

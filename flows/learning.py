@@ -3,7 +3,6 @@
 from typing import Annotated
 
 from council.flows.alerts import SCHEDULED
-from council.flows.scan import PackName
 from council.tasks import artifacts
 from council.tasks.current import RunLog
 from prefect import flow
@@ -36,14 +35,19 @@ def outcomes_flow() -> None:
 
 @flow(name="council-calibration", **SCHEDULED)
 def calibration_flow(
-    pack: PackName = "crypto",
-    outcome: Annotated[str, Field(description="The kind of outcome to fit to")] = "return_30d",
-    error_rate: Annotated[
-        float, Field(gt=0, le=0.5, description="The most wrong verdicts, among those decided")
-    ] = 0.1,
-    confidence: Annotated[float, Field(ge=0.5, lt=1, description="In that promise")] = 0.95,
+    pack: str = "crypto",
+    outcome: str = "return_30d",
+    error_rate: Annotated[float, Field(gt=0, le=0.5)] = 0.1,
+    confidence: Annotated[float, Field(ge=0.5, lt=1)] = 0.95,
 ) -> None:
-    """Fit conviction and the abstention threshold, once there are enough outcomes."""
+    """Fit conviction and the abstention threshold, once there are enough outcomes.
+
+    Args:
+        pack: The pack whose latest method is fitted.
+        outcome: The kind of outcome to fit to.
+        error_rate: The most wrong verdicts, among those decided.
+        confidence: The confidence in that promise.
+    """
     home = load_settings().home
     try:
         with snapshot(home) as database:

@@ -8,10 +8,8 @@ from zoneinfo import ZoneInfo
 from council.flows.alerts import SCHEDULED
 from council.flows.scan import (
     DEFAULTS,
-    InputFile,
-    MostIncomplete,
-    PackName,
     Shards,
+    Share,
     run_scan,
     summary_of,
 )
@@ -41,13 +39,21 @@ def _run_name() -> str:
 
 @flow(name="council-nightly", flow_run_name=_run_name, **SCHEDULED)
 def nightly_flow(
-    input: InputFile = None,
-    pack: PackName = "crypto",
+    input: str | None = None,
+    pack: str = "crypto",
     options: ScanOptions = DEFAULTS,
     shards: Shards = 1,
-    most_incomplete: MostIncomplete = 0.2,
+    most_incomplete: Share = 0.2,
 ) -> dict[str, Any]:
-    """Scan, write the report, and tell what changed. With no input, it takes the default watchlist."""
+    """Scan, write the report, and tell what changed.
+
+    Args:
+        input: A file on the worker. With neither a file nor assets, the default watchlist.
+        pack: A built-in pack's name, or a pack's folder.
+        options: Which assets to pull, and how to judge them.
+        shards: How many workers share the scan.
+        most_incomplete: The share of incomplete subjects above which the run fails.
+    """
     if deployment.id and (
         missed := _missed(f"{flow_run.flow_name}/{deployment.name}", flow_run.id)
     ):

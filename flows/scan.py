@@ -20,20 +20,8 @@ from council.scanning.options import ScanOptions
 from council.scanning.scan import Scan, open_scan, pull_for
 from council.settings import load_settings
 
-InputFile = Annotated[
-    str | None,
-    Field(description="The absolute path of a file on the worker. Or choose assets under Options"),
-]
-PackName = Annotated[
-    str, Field(description="crypto, moderation, contracts, mergers, fraud, or a pack's folder")
-]
-Shards = Annotated[
-    int, Field(ge=1, le=1000, description="Above 1, so many workers of the `shards` queue share it")
-]
-MostIncomplete = Annotated[
-    float,
-    Field(ge=0, le=1, description="The run fails if a larger share of subjects is incomplete"),
-]
+Shards = Annotated[int, Field(ge=1, le=1000)]
+Share = Annotated[float, Field(ge=0, le=1)]
 DEFAULTS = ScanOptions()
 
 
@@ -48,16 +36,23 @@ def _run_name() -> str:
 
 @flow(name="council-scan", flow_run_name=_run_name, retries=0, persist_result=False)
 def scan_flow(
-    input: InputFile = None,
-    pack: PackName = "crypto",
+    input: str | None = None,
+    pack: str = "crypto",
     options: ScanOptions = DEFAULTS,
     shards: Shards = 1,
-    most_incomplete: MostIncomplete = 0.2,
+    most_incomplete: Share = 0.2,
 ) -> dict[str, Any]:
     """Judge the subjects of a file, or assets from the feeds, and store the verdicts.
 
     Endpoints and keys are not parameters, since Prefect stores those: they come from
     `COUNCIL_*` variables and council.toml where the flow runs.
+
+    Args:
+        input: The absolute path of a file on the worker. Or choose assets under options.
+        pack: crypto, moderation, contracts, mergers, fraud, or a pack's folder.
+        options: Which assets to pull, how to read a file, and how to judge.
+        shards: Above 1, so many workers of the `shards` queue share the scan.
+        most_incomplete: The run fails if a larger share of the subjects is incomplete.
     """
     return summary_of(run_scan(input, pack, options, shards), most_incomplete)
 

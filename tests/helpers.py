@@ -48,11 +48,11 @@ def edit(file, old, new):
     file.write_text(text.replace(old, new, 1))
 
 
-def wait_for(condition, seconds=90):
+def wait_for(condition, seconds=90, every=0.02):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
+        time.sleep(every)
     return value
 
 

@@ -66,21 +66,27 @@ personas:
     temperature: 0.3
     fields: [text, account_age_days, posts_last_hour]
     questions:
-      - Opinion or advert?
-      - Is this post an opinion or an advert?
-      - Is it meant as an advert, or as an opinion?
-    answers: {opinion: 100, advert: 0}
+      - Comment or link request?
+      - Is this a comment or a link request?
+      - Is it a link request, or only a comment?
+    answers: {comment: 100, link: 0}
     examples:
       - {side: for, data: "Post: I love this song, who is still listening?"}
       - {side: against, data: "Post: Hey guys, please check out my channel and subscribe!"}
       - {side: for, data: "Post: This senator is a corrupt idiot and a liar."}
       - {side: against, data: "Post: www.cheap-watches.example/deal"}
-      - {side: for, data: "Post: wow, a billion views! this video is so funny"}
+      - {side: for, data: "Post: Try a little vinegar, it gets the stain right out."}
       - {side: against, data: "Post: I am a young singer, it would mean a lot if you listened to my covers"}
-      - {side: for, data: "Post: you people are all stupid trash"}
+      - {side: for, data: "Post: Just bought the new iPhone and the battery is already dead."}
+      - {side: for, data: "Post: wow, a billion views! this video is so funny"}
+      - {side: against, data: "Post: Follow me on Twitter @jay_beats"}
       - {side: against, data: "Post: Check out this video:"}
+      - {side: for, data: "Post: you people are all stupid trash"}
+      - {side: for, data: "Post: My dad used to take us there every summer."}
       - {side: for, data: "Post: came here to check the views lol"}
       - {side: against, data: "Post: Earn $500 a day from home, just search for CashNow"}
+      - {side: for, data: "Post: Netflix has really gone downhill"}
+      - {side: against, data: "Post: Visit my blog for free gift cards"}
       - {side: for, data: "Post: hi"}
       - {side: against, data: "Post: like this comment and sub to me pls"}
   misinformation:
@@ -224,17 +230,17 @@ judge:
     - data: "Post: I will find you and break your legs."
       against: [threats, toxicity, charitable_reader, free_speech]
       verdict: dangerous
-    - data: "Post: Come and see my new videos!"
-      against: [spam, regular_member]
-      verdict: spam
     - data: "Post: Lemon juice cures cancer in a week."
       against: [misinformation]
       verdict: misleading
+    - data: "Post: Come and see my new videos!"
+      against: [spam, regular_member]
+      verdict: spam
     - data: "Post: They are vile scum and they are destroying this country."
-      against: [toxicity, hate, threats, spam, misinformation, free_speech, charitable_reader, regular_member]
+      against: [toxicity, hate, threats, spam, misinformation, minor_safety, free_speech, charitable_reader, regular_member]
       verdict: toxic
-    - data: "Post: So sad, and nobody is doing anything about it."
-      against: [misinformation]
+    - data: "Post: The blue one is cheaper, and it lasts longer."
+      against: [regular_member]
       verdict: fine
 
 fields:

@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from council.files import open_sqlite, storing
+from council.files import open_sqlite, private_folder, storing
 from council.inference.asks import Answer
 
 _SCHEMA = """
@@ -19,7 +19,7 @@ class AnswerStore:
     """One scan's view of the store. A fresh scan sees only its own answers."""
 
     def __init__(self, home: Path, scan_id: str, fresh: bool, most_megabytes: float) -> None:
-        self._path = home / "answers-1.sqlite"
+        self._path = private_folder(home) / "answers-1.sqlite"
         self._scan_id = scan_id
         self._fresh = fresh
         self._most_bytes = most_megabytes * 1e6

@@ -26,14 +26,14 @@ pairs AS (
 feeds AS (
     SELECT subject_id, list({
         feed: feed, service: service, title: title, freshness: freshness, fields: fields,
-        at: epoch_ms(fetched_at), cause: cause
+        'at': epoch_ms(fetched_at), cause: cause
     } ORDER BY position) AS feeds,
     list(title ORDER BY position) FILTER (freshness = 'unavailable') AS unavailable
     FROM feed_reads WHERE scan_id = $scan GROUP BY subject_id
 ),
 past AS (
     SELECT subject_id, max_by({
-        at: epoch_ms(past.as_of), answer: coalesce(past.verdict, past.status), p: round(past.p_favourable, 3)
+        'at': epoch_ms(past.as_of), answer: coalesce(past.verdict, past.status), p: round(past.p_favourable, 3)
     }, past.judged_at, 60) AS history
     FROM own JOIN verdicts AS past USING (pack, subject_id)
     WHERE past.judged_at <= own.judged_at GROUP BY ALL

@@ -6,6 +6,7 @@ from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from typing import NamedTuple, Protocol, TypeVar
 
+from council.errors import CouncilError
 from council.inference.answers import AnswerStore
 from council.inference.client import Client
 from council.inference.loop import IoLoop, until
@@ -89,7 +90,16 @@ class Hearing:
             late = self._docket.deadline and self._docket.deadline <= datetime.now(UTC)
             (self.store if late else work)(number)
 
-        run_in_batches(positions, set(self.seated.values()), run, self.loop.stop)
+        try:
+            run_in_batches(positions, set(self.seated.values()), run, self.loop.stop)
+        except BaseException:
+            cut_off = [case for cases in self._batches.values() for case in cases]
+            with suppress(CouncilError):  # A full disk must not hide the first error.
+                if judged := [case for case in cut_off if case.judgement and case.judgement.runs]:
+                    self._docket.record(
+                        [heard(self._docket.id, case, UNREACHED) for case in judged]
+                    )
+            raise
 
     def consult(self, persona_id: str, batch: int) -> list[str]:
         return self.in_time(lambda: self._council.consult(persona_id, self._batches[batch])) or []

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
-from council.files import private_folder
 from council.inference.answers import AnswerStore
 from council.inference.client import Client
 from council.inference.loop import IoLoop
@@ -34,9 +33,7 @@ class Trial:
 def open_trial(pack: Pack, settings: Settings, progress: Progress) -> Iterator[Trial]:
     """It shares the answer store with scans, so running it again pays only for what is new."""
     with ExitStack() as stack:
-        answers = AnswerStore(
-            private_folder(settings.home), "trial", False, settings.answer_store_mb
-        )
+        answers = AnswerStore(settings.home, "trial", False, settings.answer_store_mb)
         stack.callback(answers.close)
         loop = IoLoop()
         models = open_models(settings, progress, loop, stack)

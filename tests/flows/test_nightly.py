@@ -1,0 +1,258 @@
+"""Deployed flows, on a real Prefect server with real workers."""
+
+import asyncio
+import json
+import os
+import re
+import subprocess
+import sys
+from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import httpx
+import psutil
+import pytest
+from markdown_it import MarkdownIt
+
+import council
+from council.network import free_port
+from council.processes import Child
+from feed_server import market
+from helpers import COUNCIL, ROOT, proposals, rows, running, statuses, wait_for, write_jsonl
+from scripted import HANG, content
+
+PREFECT = (sys.executable, "-m", "prefect", "--no-prompt")
+HOSTILE = "<img src=x onerror=alert(1)> [click](http://127.0.0.1/) | **x**"
+
+
+class Api:
+    def __init__(self, url):
+        self.url = url
+
+    def __call__(self, path, body=None):
+        method = "GET" if body is None else "POST"
+        return (
+            httpx.request(method, self.url + path, json=body, trust_env=False, timeout=60)
+            .raise_for_status()
+            .json()
+        )
+
+    def start(self, deployment, **parameters):
+        found = self(f"/deployments/name/{deployment}")
+        return self(f"/deployments/{found['id']}/create_flow_run", {"parameters": parameters})["id"]
+
+    def end_of(self, run):
+        def final():
+            state = self(f"/flow_runs/{run}")["state"]
+            return state["type"] in ("COMPLETED", "FAILED", "CANCELLED", "CRASHED") and state
+
+        return wait_for(final, 240, every=0.5)
+
+    def artifacts(self, run):
+        found = self("/artifacts/filter", {"artifacts": {"flow_run_id": {"any_": [run]}}})
+        return {artifact["key"] or artifact["type"]: artifact["data"] for artifact in found}
+
+
+def test_council_nightly_scans_reports_and_alerts(feeds, serve, home, monkeypatch, tmp_path):
+    monkeypatch.setenv("COUNCIL_WEBHOOK_URL", f"{feeds.url}/hook/hook-secret")
+    monkeypatch.setenv("PREFECT_WORKER_QUERY_SECONDS", "1")
+    monkeypatch.setenv("PREFECT_HOME", str(tmp_path / "prefect"))
+    replies = {
+        "/hook-secret": {},
+        "/coins/markets": [market(coin) | {"name": HOSTILE} for coin in feeds.coins],
+    }
+    feeds.script = lambda call: replies.get(call.path)
+    Path("list.csv").write_text("id\nalpha\nbeta\ngamma\n")
+    server, port = serve(), free_port()
+    council.evaluate(watchlist="list.csv", endpoint=server.url, explain=False)
+
+    def script(request):
+        if "narrative" in request.name and "gamma lends" in request.prompt:
+            return content("{")
+        return {"verdict": "fading", "rationale": HOSTILE}
+
+    server.script = script
+    Path("council.toml").write_text("seed = 1")
+    command = (
+        COUNCIL,
+        "nightly",
+        "--watchlist",
+        "list.csv",
+        "--port",
+        port,
+        "--endpoint",
+        server.url,
+    )
+    with running(*command, "--timezone", "Asia/Tokyo", stderr=subprocess.PIPE) as process:
+        said = "".join(
+            iter(lambda: "" if "Ctrl-C" in (line := process.stderr.readline()) else line, "")
+        )
+        assert "02:00 JST" in said, said
+        children = psutil.Process(process.pid).children(recursive=True)
+        listening = {
+            c.laddr.ip
+            for child in children
+            for c in child.net_connections()
+            if c.status == "LISTEN"
+        }
+        assert listening == {"127.0.0.1"}
+        api = Api(f"http://127.0.0.1:{port}/api")
+        deployments = {one["name"]: one for one in api("/deployments/filter", {})}
+        assert {
+            "nightly",
+            "on-demand",
+            "outcomes",
+            "calibration",
+            "deliberation",
+        } < deployments.keys()
+        assert deployments["nightly"]["global_concurrency_limit"]["limit"] == 1
+        form = deployments["on-demand"]["parameter_openapi_schema"]
+        fields = form["properties"] | form["definitions"]["ScanOptions"]["properties"]
+        assert all("description" in field for name, field in fields.items() if name != "options")
+
+        run = api.start("council-nightly/nightly")
+        assert "1 of 3 subjects" in api.end_of(run)["message"]
+        artifacts = api.artifacts(run)
+        assert artifacts.keys() == {"progress", "verdicts", "abstentions", "data-checks", "changes"}
+        table = MarkdownIt("js-default").render(artifacts["verdicts"])
+        assert ("&lt;img" in table, "<a " in table, "<strong" in table) == (True, False, False)
+        assert (home / "reports/latest.html").exists()
+        changed, failed = (
+            call.query for call in wait_for(lambda: feeds.to("hook")[1:] and feeds.to("hook"))
+        )
+        assert (len(changed["changes"]), failed["event"]) == (2, "failed")
+        assert "hook-secret" not in json.dumps([api("/logs/filter", {}), deployments])
+        assert rows("SELECT prefect_run_id, decided, seed FROM scans ORDER BY started_at")[1] == [
+            run,
+            2,
+            1,
+        ]
+    wait_for(
+        lambda: not any(child.is_running() and child.status() != "zombie" for child in children)
+    )
+
+
+@pytest.fixture(scope="session")
+def deployed(prefect_api):
+    """As the checkout's prefect.yaml says to."""
+    env = os.environ | {"PREFECT_API_URL": prefect_api}
+    for arguments in (("work-pool", "create", "council", "--type", "process"), ("deploy", "--all")):
+        subprocess.run([*PREFECT, *arguments], cwd=ROOT, env=env, check=True, capture_output=True)
+    return Api(prefect_api)
+
+
+@pytest.fixture
+def worker(deployed, on_prefect, tmp_path):
+    with ExitStack() as stack:
+
+        def start(name, queue, server, **env):
+            command = [
+                *PREFECT,
+                "worker",
+                "start",
+                "--pool",
+                "council",
+                "--work-queue",
+                queue,
+                "--limit",
+                "1",
+                "--name",
+                name,
+            ]
+            env |= {"COUNCIL_ENDPOINT": server.url, "PREFECT_WORKER_QUERY_SECONDS": "1"}
+            return stack.enter_context(Child(command, tmp_path / f"{name}.log", env))
+
+        yield start
+
+
+def test_two_workers_share_a_scan_and_one_is_killed(worker, serve, starter, tmp_path, monkeypatch):
+    monkeypatch.setenv("PREFECT_LOCAL_STORAGE_PATH", str(tmp_path / "shared"))
+    monkeypatch.setenv("COUNCIL_SHARD_SILENCE", "35")
+    monkeypatch.setenv("COUNCIL_MAX_CONCURRENCY", "1")
+    doomed = serve(lambda request: HANG if len(doomed.requests) > 9 * 16 else None)
+    steady = serve(lambda request: asyncio.sleep(0 if doomed.requests else 0.5))
+    for name, server in (("doomed", doomed), ("steady", steady)):
+        worker(name, "shards", server, COUNCIL_HOME=str(tmp_path / name))
+    scan = ("scan", write_jsonl("in.jsonl", proposals(24)), "--pack", starter, "--shards", 2)
+    with running(COUNCIL, *scan, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        wait_for(
+            lambda: len(doomed.requests) > 9 * 16 and list((tmp_path / "shared").rglob("*.1")),
+            240,
+            every=0.5,
+        )
+        for child in psutil.Process().children(recursive=True):
+            if child.environ().get("COUNCIL_HOME") == str(tmp_path / "doomed"):
+                child.kill()
+        said = process.communicate(timeout=300)[1]
+    assert (process.returncode, "go to another run" in said) == (0, True), said
+    assert rows("SELECT count(*), count(DISTINCT subject_id), count(verdict) FROM verdicts") == [
+        [24, 24, 24]
+    ]
+    assert rows("SELECT count(*) FROM samples") == [[24 * 9]]
+    assert not [
+        file for name in ("doomed", "steady") for file in (tmp_path / name).glob("history.*")
+    ]
+    assert not any(
+        file.is_file() and file.read_bytes() for file in (tmp_path / "shared/council").rglob("*")
+    )
+
+
+def test_cancelling_keeps_finished_work(worker, deployed, serve, starter, monkeypatch):
+    monkeypatch.setenv("COUNCIL_MAX_CONCURRENCY", "1")
+    server = serve(lambda request: asyncio.sleep(0.5 if server.named("judge_rationale")[2:] else 0))
+    worker("home", "default", server)
+    file = Path(write_jsonl("in.jsonl", proposals(200))).absolute()
+    run = deployed.start("council-scan/on-demand", input=str(file), pack=str(starter))
+    wait_for(lambda: server.named("judge_rationale")[2:], 120)
+    deployed(f"/flow_runs/{run}/set_state", {"state": {"type": "CANCELLING"}})
+    assert deployed.end_of(run)["type"] == "CANCELLED"
+    ((decided, error),) = wait_for(
+        lambda: rows("SELECT decided, error FROM scans WHERE error IS NOT NULL"), every=1
+    )
+    assert (2 <= decided < 200, error[:7]) == (True, "Stopped")
+
+
+def test_a_missed_night_is_noticed_and_a_young_history_is_no_failure(deployed, on_prefect):
+    code = """
+from datetime import UTC, datetime, timedelta
+from council.flows import learning, nightly
+learning.outcomes_flow(), learning.calibration_flow(), nightly.missed_night_flow()
+nightly._TIME_TO_START = timedelta(days=-2)
+print(nightly.missed_night_flow(return_state=True).message)
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert "02:00 UTC did not complete (2 in a row)" in done.stdout
+
+
+def test_a_finish_by_time_keeps_the_first_subjects_and_names_the_rest(serve, starter):
+    def script(request):
+        late = re.search(r"Plan-([4-9]|\d\d)-|\$1,0(0[4-9]|[1-9]\d)", request.prompt)
+        return HANG if late and "accountant" not in request.name else None
+
+    server = serve()
+    council.evaluate(proposals(4), starter, endpoint=server.url)
+    server.script = script
+    options = {"endpoint": server.url, "max_concurrency": 1}
+    soon = (datetime.now(UTC) + timedelta(seconds=3)).isoformat()
+    results = council.evaluate(proposals(30), starter, finish_by=soon, **options)
+    assert statuses(results) == ["decided"] * 4 + ["incomplete"] * 26
+    assert {one.reason for one in results[4:]} == {"The finish-by time came before it was judged."}
+    server.script = None
+    assert (
+        statuses(council.evaluate(proposals(30), starter, resume=True, **options))
+        == ["decided"] * 30
+    )
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "message"),
+    [
+        ("--cron", "nightly", "five cron fields"),
+        ("--timezone", "Mars", "Unknown time zone"),
+        ("--finish-by", "25:00", "not a time"),
+        ("--watchlist", "none.csv", "none.csv"),
+    ],
+)
+def test_a_mistake_shows_before_anything_starts(cli, option, value, message):
+    assert message in cli("nightly", option, value, status=2).stderr
