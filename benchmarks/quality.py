@@ -3,7 +3,7 @@
 uv run python benchmarks/quality.py DATA WORK TRIAL...
 
 DATA holds the labelled sets. WORK keeps the model's answers, so running it again resumes.
-A trial is a set's name, `steadiness`, `calibration` or `classic`. Settings choose the model.
+A trial is a set's name, `steadiness`, `calibration`, `escalation` or `classic`. Settings choose the model.
 """
 
 import csv
@@ -19,7 +19,8 @@ from labelled import SETS, Row, draw
 
 LABEL = ("--label", "outcome", "--favourable", "good")
 STEADY_ROWS = 50
-CLASSIC_ROWS = 30
+CLASSIC_ROWS = 24
+ESCALATED_ROWS = 6
 
 
 def written(work: Path, name: str, rows: list[Row]) -> str:
@@ -84,6 +85,21 @@ def calibration(file: str) -> None:
     print(run_council("calibrate", "--pack", "moderation", "--no-save"))
 
 
+def escalation(file: str, rows: list[Row]) -> None:
+    results = council.evaluate(
+        file, "moderation", explain=False, escalate=True, most_escalations=ESCALATED_ROWS
+    )
+    by_id = {result.subject_id: (result, row) for result, row in zip(results, rows, strict=True)}
+    for held in results.discussions:
+        result, row = by_id[held.subject_id or ""]
+        ayes = sum((persona.median or 0) > 50 for persona in result.personas)
+        print(
+            f"{row['outcome']}, {result.status}: {held.answer or held.status} at {held.confidence}; "
+            f"{ayes} of {len(result.personas)} personas were for it; "
+            f"{held.prompt_tokens - held.cached_tokens} uncached and {held.output_tokens} output tokens"
+        )
+
+
 def main(data: str, work: str, *trials: str) -> None:
     folder = Path(work).absolute()
     folder.mkdir(exist_ok=True)
@@ -100,6 +116,8 @@ def main(data: str, work: str, *trials: str) -> None:
             for sampling in ("probability", "classic"):
                 print(f"With {sampling} sampling:")
                 compare(file, name, "--sampling", sampling)
+        elif trial == "escalation":
+            escalation(file, rows)
         else:
             {"steadiness": steadiness, "calibration": calibration}[trial](file)
         sys.stdout.flush()

@@ -91,12 +91,13 @@ def showing_progress(counting: Counting) -> Iterator[None]:
     over = threading.Event()
 
     def keep_up() -> None:
-        last = False
+        last, shown = False, 0
         while not last:
             last = over.wait(_PROGRESS_EVERY_SECONDS)
-            with suppress(httpx.HTTPError):  # The tasks report a server that is gone.
-                share = counting.done / counting.total if counting.total else 1
-                update_progress_artifact(artifact, min(100, round(100 * share, 1)))  # type: ignore[arg-type]
+            percent = round(100 * counting.done / counting.total) if counting.total else 100
+            if percent != shown:
+                with suppress(httpx.HTTPError):  # The tasks report a server that is gone.
+                    update_progress_artifact(artifact, shown := min(100, percent))  # type: ignore[arg-type]
 
     thread = threading.Thread(target=contextvars.copy_context().run, args=(keep_up,), daemon=True)
     thread.start()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "|": "&#124;"}
+_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 # What starts a link, emphasis, code or HTML anywhere, and a list or a heading at the start.
 _ACTIVE = re.compile(
     r"[<>&|\\`*_\[\]~#@]|:(?=//)|(?<=www)\.|^[-+=]|(?<=^\d)[.)](?= )", re.IGNORECASE

@@ -107,6 +107,7 @@ def test_council_nightly_scans_reports_and_alerts(feeds, serve, home, monkeypatc
             "deliberation",
         } < deployments.keys()
         assert deployments["nightly"]["global_concurrency_limit"]["limit"] == 1
+        wait_for(lambda: api("/flow_runs/count", {}), every=1)  # The scheduler works.
         form = deployments["on-demand"]["parameter_openapi_schema"]
         fields = form["properties"] | form["definitions"]["ScanOptions"]["properties"]
         assert all("description" in field for name, field in fields.items() if name != "options")

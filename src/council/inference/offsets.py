@@ -39,12 +39,16 @@ def measure_offset(groups: Mapping[str, Sequence[Mapping[str, float]]]) -> dict[
     def level(word: str, right: str) -> float:
         return fmean(math.log(max(one[word], _LEAST_PROBABILITY)) for one in groups[right])
 
+    words = next(iter(groups.values()))[0]
+    best = max(level(word, word) for word in groups)
+
     def centre(word: str) -> float:
-        # An answer that is never right, as no_decision, must get as far as the others to win.
-        when_right = fmean(level(own, own) for own in ([word] if word in groups else groups))
+        # Among many answers, one that a model seldom gives even when it is right would be lifted
+        # into a catch-all. So each must get as far as the best.
+        when_right = level(word, word) if len(words) == len(groups) == 2 else best
         return (when_right + fmean(level(word, other) for other in groups if other != word)) / 2
 
-    return {word: round(centre(word), 3) for word in next(iter(groups.values()))[0]}
+    return {word: round(centre(word), 3) for word in words}
 
 
 def offset_files(pack: Pack, home: Path) -> tuple[Path, Path]:

@@ -223,7 +223,7 @@ function historyChart(history) {
 
 function personaRow(persona) {
   const finding = (one) => el("p", one.text,
-    el("span.faint", ` (${one.fields.map(words).join(", ")})`),
+    el("span.faint", ` [${one.fields.join(", ")}]`),
     one.problem && el("span.gap", ` Kept from the judge: ${one.problem}.`),
     one.passage && el("blockquote", one.passage));
   const score = persona.median == null ? words(persona.status) : Math.round(persona.median);
