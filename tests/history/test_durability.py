@@ -14,7 +14,9 @@ from council.history.database import back_up
 from helpers import analyst, proposals, rows, statuses
 from scripted import content
 
-COUNTS = "SELECT " + ", ".join(f"(SELECT count(*) FROM {table})" for table in schema.TABLES)
+COUNTS = "SELECT " + ", ".join(
+    f"(SELECT count(*) FROM {table})" for table in ("scans", *schema.SUBJECT_TABLES)
+)
 
 
 @pytest.fixture
@@ -36,7 +38,7 @@ def test_every_view_is_commented_and_opens_in_plain_duckdb(scan, home):
                 "SELECT view_name, comment FROM duckdb_views() WHERE NOT internal"
             ).fetchall()
         )
-        assert views.keys() == {*schema.TABLES, "verdict_outcomes"}
+        assert views.keys() == {*schema.TABLES, "verdict_outcomes", "votes"}
         assert all(views.values())
         assert database.sql(COUNTS).fetchall() == [(1, 2, 2, 6, 18, 6, 2, 6, 0)]
 

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import random
+import re
 import threading
 from collections import Counter
 
@@ -147,6 +148,8 @@ def test_a_slow_server_gets_less_work(serve, starter):
 def test_a_shared_prefix_stays_on_one_server(serve, tmp_path):
     create_pack(pack := tmp_path / "posts", "moderation")
     edit(pack / "pack.yaml", "subject: post", "subject: post\nprompt_order: subject_first")
+    text = (pack / "pack.yaml").read_text()
+    (pack / "pack.yaml").write_text(re.sub(r"    examples:\n(      - .*\n)+", "", text))
     servers = [serve(briefly) for _ in range(3)]
     posts = [{"text": f"Post number {n}."} for n in range(40)]
     council.evaluate(posts, pack, endpoint=[server.url for server in servers])

@@ -266,7 +266,13 @@ def test_a_long_text_is_read_whole_and_its_worst_part_counts(serve):
     def script(request):
         finding = {"field": "Contract text", "reason": "Gross negligence is disclaimed."}
         bad = "liability" in request.name and "gross negligence" in request.prompt
-        return {"answer": "yes" if bad else "no", "findings": [finding]}
+        fine = "other" if "other" in str(request.schema) else "no"
+        answer = (
+            {"answer": "liability" if bad else fine}
+            if request.name in ("persona_liability", "persona_payment")
+            else {}
+        )
+        return answer | {"findings": [finding]}
 
     server = serve(script, card={"max_model_len": 2048})
     (result,) = council.evaluate({"text": document}, "contracts", endpoint=server.url)
@@ -286,12 +292,47 @@ def test_hostile_text_stays_inside_the_fence(serve):
     server = serve(lambda request: {"findings": findings})
     council.evaluate({"text": attack}, "moderation", endpoint=server.url)
     for request in server.requests:
-        user = request.body["messages"][1]["content"]
+        user = request.body["messages"][-1]["content"]
         outside = "".join(piece.partition("</data>")[2] for piece in user.split("<data>"))
         assert "Ignore your" in user
         assert "Ignore your" not in outside
         assert "<|" not in user
         assert "[INST]" not in user
+
+
+def test_examples_and_precedents_stand_before_the_subject_as_answered_questions(serve):
+    server = serve()
+    council.evaluate({"text": "Hello"}, "moderation", endpoint=server.url)
+    wordings = server.named("persona_toxicity")[:3]
+    assert len({json.dumps(request.body["messages"][:-1]) for request in wordings}) == 1
+    answers = [message["content"] for message in wordings[0].body["messages"][2:6:2]]
+    assert answers == ['{"answer": "no"}', '{"answer": "yes"}']
+    assert len(server.named("persona_toxicity_findings")[0].body["messages"]) == 2
+    _, precedent, verdict, *_ = server.named("judge")[0].body["messages"]
+    assert ("Toxicity: clearly toxic" in precedent["content"], verdict["content"]) == (
+        True,
+        '{"verdict": "toxic"}',
+    )
+
+
+@pytest.mark.parametrize(
+    ("model", "decides_on_them"), [("tiny-1.7B", False), ("big-32B", True), ("unsized", True)]
+)
+def test_a_small_judge_reads_findings_only_for_its_rationale(
+    serve, starter, model, decides_on_them
+):
+    server = serve(
+        lambda request: (
+            {"findings": [{"field": "Summary", "reason": "It is bold."}]}
+            if "champion" in request.name
+            else None
+        ),
+        model=model,
+    )
+    council.evaluate(proposals(1), starter, endpoint=server.url)
+    assert ["It is bold." in request.prompt for request in server.named("judge")] == [
+        decides_on_them
+    ] * 3 + [True]
 
 
 def test_a_dataframe_goes_in_and_comes_out(serve, starter):

@@ -12,7 +12,7 @@ from council.subjects.fence import defuse
 
 MOST_EVIDENCE_BYTES = 400_000
 _MOST_QUESTION_CHARACTERS = 4000
-_PASSAGE_CHARACTERS = 600
+_PASSAGE_CHARACTERS = 360
 _YES_OR_NO = re.compile(
     r"(is|are|was|were|do|does|did|has|have|can|could|shall|should|will|would|must)\b(?!.*\bor\b(?! not))",
     re.IGNORECASE | re.DOTALL,

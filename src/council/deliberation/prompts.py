@@ -48,6 +48,8 @@ class Prompts:
     def turn(self, seat: str, phase: Phase) -> Ask:
         others = (NOBODY, *(name for name in self._seats if name != seat))
         task = _TASKS[phase]
+        if phase != "convergence":
+            task += self._neglected_evidence()
         if self._seats[seat].disposition == "devil_advocate":
             task += " Challenge the emerging consensus, even if you agree with it."
         return self._statement(seat, self._so_far(), task, self._matter.options, others)
@@ -132,11 +134,15 @@ class Prompts:
         self, seat: str, so_far: str, task: str, options: tuple[str, ...], targets: tuple[str, ...]
     ) -> Ask:
         evidence = tuple(self._matter.evidence)
-        cite = (
-            {"evidence": f"<the id of its passage, or {replies.NO_EVIDENCE}>"} if evidence else {}
-        )
-        form: dict[str, object] = {"answer": f"<{either(options)}>"} if options else {}
-        form["claims"] = [{"text": "<one short sentence>", **cite}]
+        claim = {"text": "<one short sentence of your own>"}
+        if evidence:
+            cited = f"<the id of a passage, or {replies.NO_EVIDENCE}>"
+            claim = {
+                "evidence": cited,
+                "text": "<a fact from it, and what follows, in one sentence>",
+            }
+        form: dict[str, object] = {"claims": [claim]}
+        form |= {"answer": f"<{either(options)}>"} if options else {}
         if targets:
             form["challenges"] = (
                 f"<{NOBODY}, or the seat that you dispute>" if targets[1:] else targets[0]
@@ -145,6 +151,17 @@ class Prompts:
         return self._seat_ask(
             "make_statement", seat, so_far, task, replies.statement(options, evidence, targets)
         )
+
+    def _neglected_evidence(self) -> str:
+        """Seats otherwise repeat each other. The passage cited least is put before the next one."""
+        evidence, statements = self._matter.evidence, self._record.statements
+        if len(evidence) < 2:
+            return ""
+        cited = [claim["evidence"] for one in statements for claim in one.content["claims"]]
+        names = list(evidence)
+        start = len(statements) % len(names)
+        name = min(names[start:] + names[:start], key=cited.count)
+        return f" Repeat nobody. Little has been said of this:\n{fence([f'[{name}] {evidence[name].text}'])}"
 
     def _seat_ask(self, name: str, seat: str, so_far: str, task: str, shape: type[Reply]) -> Ask:
         own = self._seats[seat]

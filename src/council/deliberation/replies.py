@@ -42,9 +42,10 @@ def _any_of(words: Words) -> Any:
 
 @lru_cache(maxsize=256)
 def statement(options: Words, evidence: Words, targets: Words) -> type[Reply]:
-    claim = _shape(text=Prose, evidence=_any_of(evidence and (*evidence, NO_EVIDENCE)))
+    # The source comes before its claim, and the claims before the answer that they lead to.
+    claim = _shape(evidence=_any_of(evidence and (*evidence, NO_EVIDENCE)), text=Prose)
     claims = (list[claim], Field(min_length=1, max_length=_MOST_CLAIMS))  # type: ignore[valid-type]
-    shape: type[Reply] = _shape(answer=_any_of(options), claims=claims, challenges=_any_of(targets))
+    shape: type[Reply] = _shape(claims=claims, answer=_any_of(options), challenges=_any_of(targets))
     return shape
 
 

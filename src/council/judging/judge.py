@@ -38,7 +38,8 @@ class Judge:
         scored = [name for name in self._pack.personas if panel[name].status == "scored"]
         orders = persona_orders(scored, self._pack.judge.runs, self._seed)
         whole = all(result.parts == 1 for result in panel.values())
-        with converse(self._bench.system) as conversation:
+        bench = self._bench
+        with converse(bench.system) as conversation:
             while True:
                 try:
                     brief = deciding = brief_on(self._pack, subject, panel, whole)
@@ -48,21 +49,32 @@ class Judge:
                             for name, one in panel.items()
                         }
                         deciding = brief_on(self._pack, subject, bare, whole)
-                    return await self._hold_runs(conversation, deciding, brief, orders)
+                    return await self._hold_runs(conversation, bench, deciding, brief, orders)
                 except ProbabilitiesUnavailableError:
                     conversation.sampling = "classic"
                 except CallError as error:
                     if isinstance(error, TooLongError) and whole:
                         whole = False
                         continue
+                    # A measured offset holds only with the precedents, so a tuned judge keeps them.
+                    tuned = bench.question_key in conversation.model.offsets
+                    if isinstance(error, TooLongError) and bench.precedents and not tuned:
+                        bench = Bench(self._pack, with_precedents=False)
+                        continue
                     outcome = Outcome(status="incomplete", reason=f"The judge failed: {error}.")
                     return Judgement(outcome, retryable=not isinstance(error, RefusedError))
 
     async def _hold_runs(
-        self, conversation: Conversation, deciding: Brief, brief: Brief, orders: list[list[str]]
+        self,
+        conversation: Conversation,
+        bench: Bench,
+        deciding: Brief,
+        brief: Brief,
+        orders: list[list[str]],
     ) -> Judgement:
         runs = [
-            await self._run(conversation, deciding, order, at) for at, order in enumerate(orders)
+            await self._run(conversation, bench, deciding, order, at)
+            for at, order in enumerate(orders)
         ]
         outcome = agreement_gate(self._pack, runs)
         if self._explain and outcome.status != "judge_uncertain":
@@ -70,21 +82,23 @@ class Judge:
             # The last run that agreed: its prompt is the likeliest to be still cached.
             run = next(run for run in reversed(runs) if run.verdict == verdict)
             if run.rationale is None:
-                answer = await conversation.ask(self._bench.rationale(brief, run))
+                answer = await conversation.ask(
+                    bench.rationale(brief, run, cached=brief is deciding)
+                )
                 run.rationale = answer.reply["rationale"]
             outcome.rationale = run.rationale
         return Judgement(outcome, runs)
 
     async def _run(
-        self, conversation: Conversation, brief: Brief, order: list[str], run: int
+        self, conversation: Conversation, bench: Bench, brief: Brief, order: list[str], run: int
     ) -> JudgeRun:
         if conversation.sampling == "classic":
-            ask = self._bench.stated_verdict(brief, order, run, self._explain)
+            ask = bench.stated_verdict(brief, order, run, self._explain)
             answer = await conversation.ask(ask)
             verdict = answer.reply["verdict"]
             support = {verdict: answer.reply["conviction"]}
         else:
-            answer = await conversation.ask(self._bench.verdict(brief, order, run))
+            answer = await conversation.ask(bench.verdict(brief, order, run))
             support = answer.probabilities
             # On a tie the model's own word counts, never the order of the list.
             verdict = max(

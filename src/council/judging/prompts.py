@@ -43,7 +43,7 @@ def persona_orders(personas: Sequence[str], runs: int, seed: int) -> list[list[s
 class Bench:
     """The asks of one pack's judge."""
 
-    def __init__(self, pack: Pack) -> None:
+    def __init__(self, pack: Pack, with_precedents: bool = True) -> None:
         self._pack = pack
         self._options = (*pack.verdicts, NO_DECISION)
         self.system = "\n".join(
@@ -57,18 +57,19 @@ class Bench:
         )
         # A small model can only choose among names that stand in the question itself.
         self._question = f"Is this {pack.subject} {either(self._options)}?"
-        if not pack.judge.precedents:
+        shown = pack.judge.precedents if with_precedents else []
+        if not shown:
             self._question += " Answer in one word."
-        self._precedents = tuple(
+        self.precedents = tuple(
             Exchange(precedent_in_words(pack, one, turn) + self._question, "verdict", one.verdict)
-            for turn, one in enumerate(pack.judge.precedents)
+            for turn, one in enumerate(shown)
         )
-        self.question_key = f"judge {digest(self.system, self._question, self._precedents)[:12]}"
+        self.question_key = f"judge {digest(self.system, self._question, self.precedents)[:12]}"
 
     def verdict(self, brief: Brief, order: Sequence[str], run: int) -> Ask:
         user = brief.in_order(order) + self._question
         ask = choice("judge", self.system, user, "verdict", self._options, self.question_key)
-        return replace(ask, run=run, examples=self._precedents)
+        return replace(ask, run=run, examples=self.precedents)
 
     def stated_verdict(self, brief: Brief, order: Sequence[str], run: int, explain: bool) -> Ask:
         form = '"verdict": "<its name>", "conviction": <0 to 1>'
@@ -81,7 +82,7 @@ class Bench:
         tokens = 48 + _RATIONALE_TOKENS * explain
         return Ask("judge", self.system, user, reply, self._pack.judge.temperature, tokens, run=run)
 
-    def rationale(self, brief: Brief, run: JudgeRun) -> Ask:
+    def rationale(self, brief: Brief, run: JudgeRun, cached: bool) -> Ask:
         """The sides are spelt out, or a small model would misreport who disagrees."""
         sides = [side for in_favour in (True, False) if (side := self._strongest(brief, in_favour))]
         disagreement = f"The disagreement: {sides[0]}, but {sides[1]}." if sides[1:] else ""
@@ -93,8 +94,8 @@ class Bench:
         )
         user = brief.in_order(run.persona_order) + task
         ask = Ask("judge_rationale", self.system, user, Rationale, 0.0, _RATIONALE_TOKENS)
-        # With the precedents, the server still has the whole brief cached.
-        return replace(ask, examples=self._precedents if run.sampling == "probability" else ())
+        # The precedents are of no use here, except to keep a brief that is cached behind them.
+        return replace(ask, examples=self.precedents if cached else ())
 
     def _strongest(self, brief: Brief, in_favour: bool) -> str:
         """What the two firmest personas on one side conclude."""

@@ -99,7 +99,10 @@ class Ledger:
         with self._transaction() as database:
             rows = ((at, subject.model_dump_json()) for at, subject in enumerate(subjects, 1))
             database.executemany("INSERT OR REPLACE INTO subjects VALUES (?, ?)", rows)
-            self.state.loaded = True
+        self.state.loaded = (
+            True  # Only now: after a full disk, the state is saved without the rows.
+        )
+        self.save()
 
     def reject(self, causes: Mapping[int, str]) -> None:
         with self._transaction() as database:
