@@ -19,7 +19,7 @@ from labelled import SETS, Row, draw
 
 LABEL = ("--label", "outcome", "--favourable", "good")
 STEADY_ROWS = 50
-CLASSIC_ROWS = 24
+CLASSIC_ROWS = 20
 ESCALATED_ROWS = 6
 
 

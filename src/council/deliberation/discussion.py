@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from time import monotonic_ns
 from typing import Any
 
 from council.deliberation.panel import MODERATOR
@@ -32,6 +33,7 @@ class Discussion:
         self._on_message = on_message
         self._prompts = Prompts(self.record)
         self._phase: Phase = "opening"
+        self._begun = monotonic_ns()
 
     async def hold(self, phase: Phase) -> None:
         """Call it with each phase in order. A failed call raises, and never counts as a view."""
@@ -166,8 +168,9 @@ class Discussion:
         return said
 
     async def _ask(self, speaker: str, ask: Ask, position: int) -> Answer:
+        priority = (self._begun, position)  # An earlier discussion ends before a later one begins.
         with Conversation(
-            self._client, self._models[speaker], (position,), self._prompts.opening
+            self._client, self._models[speaker], priority, self._prompts.opening
         ) as talk:
             return await talk.ask(replace(ask, run=position))
 
@@ -200,6 +203,7 @@ class Discussion:
 
 
 def _text_of(reply: dict[str, Any]) -> str:
-    claims = dict.fromkeys(claim["text"] for claim in reply.get("claims", ()))
+    texts = [claim["text"] for claim in reply.get("claims", ())]
+    claims = [text for at, text in enumerate(texts) if text not in " ".join(texts[:at])]
     own = (reply.get(key, "") for key in ("position", "recommendation", "reason"))
     return " ".join(" ".join((*claims, *own)).split())

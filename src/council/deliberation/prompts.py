@@ -102,7 +102,7 @@ class Prompts:
         )
         form: dict[str, object] = {"answer": f"<{either(options)}>"} if options else {}
         form["recommendation"] = "<what most of the panel recommends, and why>"
-        form["positions"] = {name: {"wins_if": "<This is right if ...>"} for name in positions}
+        form["positions"] = {name: {"wins_if": "This would be right if ..."} for name in positions}
         dissent = ""
         if dissenters:
             form["dissent"] = ["<each seat whose dissent has substance>"]
@@ -122,11 +122,20 @@ class Prompts:
         return Ask("make_recommendation", SYSTEM, user, shape, 0.2, _TOKENS + 100 * len(positions))
 
     def vote(self, seat: str, proposal: Message) -> Ask:
+        """A yes to the proposal can be a no to the question, so the question is kept away from it."""
         own = self._record.latest[seat]
+        stand = ""
+        if proposal.answer:
+            same = own.answer == proposal.answer
+            stand = (
+                "So far you agreed with this proposal. "
+                if same
+                else "So far you disagreed with this proposal. "
+            )
         task = (
-            f"{fence([f'The proposal: {_said(proposal)}', f'Your own view: {_said(own)}'])}\n"
-            "Vote by your honest judgement: yes if you agree with the proposal, and no if you do not. "
-            'Reply in JSON: {"reason": "<one sentence>", "vote": "<yes, no or abstain>"}'
+            f"{fence([f'You said: {own.text}', f'The proposal: {proposal.text}'])}\n"
+            f"{stand}Do you agree with the proposal? Yes means that you agree.\n"
+            'Reply in JSON: {"reason": "<I agree, or I disagree, because ...>", "vote": "<yes, no or abstain>"}'
         )
         return self._seat_ask("cast_vote", seat, self._so_far(), task, replies.Vote)
 
