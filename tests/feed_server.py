@@ -112,6 +112,7 @@ class FeedServer(ThreadingHTTPServer):
                 token = {
                     "is_honeypot": "0",
                     "is_mintable": "1",
+                    "honeypot_with_same_creator": "3",
                     "sell_tax": "",
                     "buy_tax": "0.01",
                     "holders": holders,

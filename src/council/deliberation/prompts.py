@@ -135,7 +135,8 @@ class Prompts:
         task = (
             f"{fence([f'You said: {own.text}', f'The proposal: {proposal.text}'])}\n"
             f"{stand}Do you agree with the proposal? Yes means that you agree.\n"
-            'Reply in JSON: {"reason": "<I agree, or I disagree, because ...>", "vote": "<yes, no or abstain>"}'
+            'Reply in JSON: {"reason": "<I agree, or I disagree, because ...>", '
+            '"vote": "<yes, no or abstain>"}'
         )
         return self._seat_ask("cast_vote", seat, self._so_far(), task, replies.Vote)
 

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from council.errors import ConfigError, FeedError, UnknownAssetError, suggest
-from council.feeds.caller import Caller, Service
+from council.feeds.caller import Caller, Service, ShapeError
 from council.feeds.feed import Asset, Feed, Reading, all_feeds
 from council.feeds.memory import Kept, Memory
 from council.feeds.prices import PRICES
@@ -99,7 +99,7 @@ class Session:
             if lacking:
                 raise FeedError(f"it needs the {lacking[0]} feed, which is unavailable")
             async with until(deadline):
-                reading = await feed.read(caller, asset)
+                reading = await _read(feed, caller, asset)
             return fetched("live", self._memory.put(reading, caller.url, feed.name, asset.id))
         except (FeedError, TimeoutError) as error:
             cause = str(error) or "there was no more time before the finish-by time"
@@ -114,6 +114,13 @@ class Session:
 
     def _cached(self, feed: Feed, kept: Kept | None) -> bool:
         return kept is not None and kept.age < feed.fresh_for
+
+
+async def _read(feed: Feed, caller: Caller, asset: Asset) -> Reading:
+    try:
+        return await feed.read(caller, asset)
+    except (ValueError, ArithmeticError) as error:  # Such as a date in another unit.
+        raise ShapeError(str(error)) from None
 
 
 @asynccontextmanager

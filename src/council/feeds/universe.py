@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, Field, field_validator, model_validator
 
 from council import data
 from council.errors import InputError, listed
@@ -37,6 +37,11 @@ class Universe(BaseModel, extra="forbid", frozen=True):
         if self.watchlist:
             return f"watchlist {Path(self.watchlist).name}"
         return f"top {self.top}" if self.top else "trending"
+
+    @field_validator("watchlist", mode="before")
+    @classmethod
+    def _as_text(cls, given: object) -> object:
+        return str(given) if isinstance(given, Path) else given
 
     @model_validator(mode="after")
     def _one_at_most(self) -> Self:

@@ -224,7 +224,7 @@ class Conversation:
     def _refuse_overlong(self, ask: Ask) -> None:
         """Refuse what cannot fit under any tokenizer. Closer cases are the server's to tell."""
         context = self.model.context
-        if context and len(ask.text.split()) > context:
+        if context and len(text := ask.text) > context and len(text.split()) > context:
             raise TooLongError(
                 f"the prompt is longer than the model's context of {context:,} tokens"
             )

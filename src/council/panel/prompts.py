@@ -33,6 +33,36 @@ def scoring_task(pack: Pack) -> str:
     return f"Score this {pack.subject} from 0 (worst for the {pack.subject}) to 100 (best for it)"
 
 
+class _Script:
+    """What a persona is asked, whatever the subject."""
+
+    def __init__(self, pack: Pack, persona_id: str) -> None:
+        self._persona = persona = pack.personas[persona_id]
+        self.name = f"persona_{persona_id}"
+        self.labels = tuple(pack.labels[field] for field in persona.fields)
+        self.examples = tuple(starmap(self._exchange, enumerate(persona.examples)))
+        setting = (pack.instructions[persona_id], pack.prompt_order, data_rule(pack), self.examples)
+        self.keys = [
+            f"{self.name} {digest(setting, one.ask, tuple(one.answers))[:12]}"
+            for one in persona.wordings
+        ]
+
+    def put(self, question: Question) -> str:
+        evident = ("yes", "no", *re.findall(r"\w+", question.ask.lower()))
+        if self._persona.examples and all(word in evident for word in question.answers):
+            return question.ask  # The examples show how to answer.
+        return f"{question.ask} Answer {either(tuple(question.answers))}."
+
+    def _exchange(self, index: int, example: Example) -> Exchange:
+        """The wordings take turns, so that all of them share one prefix."""
+        question = self._persona.wordings[index % len(self._persona.wordings)]
+        word = question.firmest(in_favour=example.side == "for")
+        return Exchange(f"{fence(example.data.splitlines())}\n{self.put(question)}", "answer", word)
+
+
+_SCRIPTS: dict[tuple[str, str], _Script] = {}
+
+
 class PersonaPrompts:
     """The asks of one persona about one slice."""
 
@@ -41,14 +71,12 @@ class PersonaPrompts:
     ) -> None:
         self._pack = pack
         self._persona = pack.personas[persona_id]
-        self._name = f"persona_{persona_id}"
-        self._labels = tuple(pack.labels[field] for field in self._persona.fields)
-        data, instructions = (
-            fence([*(fact.line for fact in facts), *caveats]),
-            pack.instructions[persona_id],
-        )
-        self._examples = tuple(starmap(self._exchange, enumerate(self._persona.examples)))
-        self._setting = (instructions, pack.prompt_order, data_rule(pack), self._examples)
+        if (pack.hash, persona_id) not in _SCRIPTS:
+            _SCRIPTS[pack.hash, persona_id] = _Script(pack, persona_id)
+        self._script = script = _SCRIPTS[pack.hash, persona_id]
+        self._name, self._labels = script.name, script.labels
+        data = fence([*(fact.line for fact in facts), *caveats])
+        instructions = pack.instructions[persona_id]
         if pack.prompt_order == "subject_first":
             self._system, self._lead = data_rule(pack), f"{data}\n{instructions}\n"
             self.shared_prefix = data
@@ -59,15 +87,15 @@ class PersonaPrompts:
     def wording(self, index: int) -> tuple[Question, Ask]:
         """Past the pack's own wordings, they come round again as a further reading."""
         reading, position = divmod(index, len(self._persona.wordings))
-        question = self._persona.wordings[position]
-        options = tuple(question.answers)
-        key = f"{self._name} {digest(self._setting, question.ask, options)[:12]}"
+        question, script = self._persona.wordings[position], self._script
         if reading:
             again = f"Read the data again (reading {reading + 1}). {question.ask}"
             question = question.model_copy(update={"ask": again})
-        user = self._lead + self._put(question)
-        ask = choice(self._name, self._system, user, "answer", options, key, self._examples)
-        return question, ask
+        user, options = self._lead + script.put(question), tuple(question.answers)
+        key = script.keys[position]
+        return question, choice(
+            self._name, self._system, user, "answer", options, key, script.examples
+        )
 
     def scoring(self, explain: bool) -> Ask:
         task = scoring_task(self._pack)
@@ -89,20 +117,6 @@ class PersonaPrompts:
         reply = _reply(scored=False, labels=self._labels)
         # Without the examples, whose facts a small model would report as the subject's.
         return self._ask(f"{self._name}_findings", task, reply, FINDINGS_TOKENS)
-
-    def _exchange(self, index: int, example: Example) -> Exchange:
-        """The wordings take turns, so that all of them share one prefix."""
-        question = self._persona.wordings[index % len(self._persona.wordings)]
-        word = question.firmest(in_favour=example.side == "for")
-        return Exchange(
-            f"{fence(example.data.splitlines())}\n{self._put(question)}", "answer", word
-        )
-
-    def _put(self, question: Question) -> str:
-        evident = ("yes", "no", *re.findall(r"\w+", question.ask.lower()))
-        if self._persona.examples and all(word in evident for word in question.answers):
-            return question.ask  # The examples show how to answer.
-        return f"{question.ask} Answer {either(tuple(question.answers))}."
 
     def _ask(self, name: str, task: str, reply: type[Reply], max_tokens: int) -> Ask:
         temperature = self._persona.temperature

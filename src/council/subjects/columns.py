@@ -60,6 +60,8 @@ class Columns:
                 f"No column of {source} matches a field of the {self._pack.name} pack. "
                 f"Its columns: {listed(headers)}. The pack's fields: {listed(fields)}. "
                 "Pass --map FIELD=COLUMN, or choose another --pack."
+                + " For a list of ids, use --watchlist."
+                * bool(self._pack.feeds and "id" in matched)
             )
         for field, spec in fields.items():
             if spec.required and field not in matched:

@@ -103,6 +103,8 @@ def _reading(token: dict[str, Any], address: str) -> Reading:
     for key, name in _SOLANA_FLAGS.items():
         if key in token:
             flags[name] = token[key].get("status") if isinstance(token[key], dict) else token[key]
+    if str(flags["honeypot_with_same_creator"]).isdigit():  # It counts them.
+        flags["honeypot_with_same_creator"] = int(str(flags["honeypot_with_same_creator"])) > 0
     known = _FLAG_VALUES.validate_python({k: v for k, v in flags.items() if v not in (None, "")})
     if not known:
         raise ShapeError("it holds none of the known checks")
