@@ -13,7 +13,7 @@ def headline(document: Document) -> str:
     result = "No consensus" if document.status == "no_consensus" else "Recommendation"
     answer = f": {document.answer}" if document.answer else ""
     narrow = ", a narrow result" if document.narrow else ""
-    return f"{result}{answer} ({ayes} of {len(document.votes)} voted yes{narrow})"
+    return f"{result}{answer} ({ayes} of {len(document.votes)} voted for it{narrow})"
 
 
 def sourcing(document: Document) -> str:

@@ -236,7 +236,7 @@ function personaRow(persona) {
 function discussion(held) {
   const ayes = held.votes.filter((vote) => vote.vote === "yes").length;
   const result = held.answer ? `Recommendation: ${held.answer}` : words(held.status);
-  const votes = held.votes.length > 0 && ` ${ayes} of ${held.votes.length} voted yes${held.narrow ? ", a narrow result" : ""}.`;
+  const votes = held.votes.length > 0 && ` ${ayes} of ${held.votes.length} voted for it${held.narrow ? ", a narrow result" : ""}.`;
   const section = (title, items) => items.length > 0 && [el("h3", title), el("ul", items)];
   const said = (who, ...text) => el("li", el("b", who), ": ", text);
   return [
@@ -323,7 +323,7 @@ main.append(el("div",
     el("h2", "Calibration"),
     content.calibration.length > 0
       ? content.calibration.map((tables) => el("div", calibration(tables)))
-      : el("p.faint", "No verdict has an outcome yet. `council outcomes fetch` or `import` adds them."),
+      : el("p.faint", "No verdict has an outcome yet. The command council outcomes adds them."),
   ] : el("h1", "Council"),
   content.discussions.length > 0 && el("h2", "Latest discussions"),
   content.discussions.map((held) => el("details", el("summary", held.question), discussion(held))),

@@ -46,7 +46,7 @@ talks AS (
 SELECT
     json_object(
         'id', subject_id, 'name', left(coalesce(fields ->> 'name', fields ->> 'title', fields ->> 'text'), 80),
-        'status', status, 'verdict', verdict, 'favourable', judge_favourable, 'conviction', round(conviction, 3),
+        'status', status, 'verdict', verdict, 'favourable', judge_favourable, 'conviction', round(conviction, 6),
         'action', action, 'p', round(p_favourable, 4), 'why', concat_ws(' ', reason, rationale),
         'new', len(history) = 1, 'unavailable', coalesce(unavailable, []), 'discussed', discussed
     )::VARCHAR,
