@@ -51,7 +51,11 @@ class Api:
 
     def artifacts(self, run):
         found = self("/artifacts/filter", {"artifacts": {"flow_run_id": {"any_": [run]}}})
-        return {artifact["key"] or artifact["type"]: artifact["data"] for artifact in found}
+        return {
+            artifact["key"] or artifact["type"]: artifact["data"]
+            for artifact in found
+            if artifact["type"]
+        }
 
 
 def test_council_nightly_scans_reports_and_alerts(feeds, serve, home, monkeypatch, tmp_path):
