@@ -129,7 +129,7 @@ def _panel(pack: Pack, result: Result) -> Panel:
     seats = {
         name: Seat(
             title=(persona := pack.personas[name]).title,
-            brief=f"{pack.instructions[name]} On your own, you concluded: {persona.conclusion(score)}.",
+            brief=_brief(pack, name, score),
             disposition="devil_advocate" if name == outlier else "member",
             temperature=persona.temperature,
         )
@@ -141,6 +141,14 @@ def _panel(pack: Pack, result: Result) -> Panel:
         description=pack.description,
         seats=seats,
         hidden_position_protocol=False,
-        summary_every=len(seats),
+        summary_every=2 * len(seats),
         max_turns=fewest_turns(len(seats), min_challenges=1),
+    )
+
+
+def _brief(pack: Pack, persona_id: str, score: float) -> str:
+    own = tuple(name for name, one in pack.verdicts.items() if one.favourable == (score > 50))
+    return (
+        f"{pack.instructions[persona_id]} On your own, you concluded: "
+        f"{pack.personas[persona_id].conclusion(score)}. That points to the answer {either(own)}."
     )
