@@ -20,7 +20,7 @@ from labelled import SETS, Row, draw
 LABEL = ("--label", "outcome", "--favourable", "good")
 STEADY_ROWS = 50
 CLASSIC_ROWS = 20
-ESCALATED_ROWS = 5
+ESCALATED_ROWS = 4
 
 
 def written(work: Path, name: str, rows: list[Row]) -> str:
