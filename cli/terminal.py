@@ -40,7 +40,10 @@ def console(stderr: bool = False, width_if_piped: int = 120) -> "Console":
 
 @cache
 def _messages() -> "Console":
-    return console(stderr=True)
+    messages = console(stderr=True)
+    # Rich would raise SystemExit in whichever thread writes, and leave the others waiting for it.
+    messages.on_broken_pipe = lambda: setattr(messages, "quiet", True)  # type: ignore[method-assign]
+    return messages
 
 
 def say(message: str, style: str | None = None) -> None:

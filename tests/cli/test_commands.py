@@ -162,3 +162,13 @@ def test_doctor_names_each_failure_and_its_fix(cli, serve, on_prefect):
 def test_a_broken_settings_file(cli, text, message):
     Path("council.toml").write_text(text)
     assert message in cli("sql", "SELECT 1", status=2).stderr
+
+
+def test_work_goes_on_when_nobody_reads_the_messages():
+    code = "from council.cli.terminal import say; input(); say('a'); say('b'); print('done')"
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", code], **pipes) as process:
+        process.stderr.close()
+        process.stdin.write(b"\n")
+        process.stdin.close()
+        assert process.stdout.read() == b"done\n"
