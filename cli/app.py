@@ -1,5 +1,6 @@
 """The `council` command."""
 
+import gc
 import io
 import os
 import signal
@@ -9,7 +10,17 @@ from types import FrameType
 from typing import Annotated
 
 import typer
-from council.cli import calibration, deliberation, doctor, history, nightly, packs, pool, scan
+from council.cli import (
+    calibration,
+    deliberation,
+    doctor,
+    history,
+    nightly,
+    outcomes,
+    packs,
+    pool,
+    scan,
+)
 from council.cli.terminal import say
 
 from council.errors import CouncilError
@@ -29,7 +40,7 @@ for further in (nightly.nightly, nightly.pull, nightly.report, deliberation.deli
 app.command("eval")(calibration.evaluate)
 app.command()(calibration.calibrate)
 app.command()(calibration.replay)
-app.add_typer(calibration.outcomes_app, name="outcomes")
+app.add_typer(outcomes.app, name="outcomes")
 app.add_typer(packs.app, name="packs")
 app.add_typer(pool.app, name="pool")
 
@@ -59,6 +70,8 @@ def council(
 
 
 def main() -> None:
+    # By default, the collector takes a fifth of the time of the imports, and of a scan.
+    gc.set_threshold(100_000)
     try:
         _run()
     except SystemExit as ending:

@@ -67,6 +67,23 @@ DateOrderOption = Annotated[
     Literal["dmy", "mdy"] | None,
     typer.Option(help="For 01/02/2024, if the file does not show it."),
 ]
+LabelledArgument = Annotated[str, typer.Argument(help="A file in any format that a scan reads.")]
+LabelOption = Annotated[
+    str, typer.Option(metavar="COLUMN", help="The column that holds the outcome.")
+]
+FavourableOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="LABEL", help="A label that is good for the subject. Repeatable."),
+]
+UnfavourableOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="LABEL", help="A label that is bad. If given, labels in neither list are left out."
+    ),
+]
+AboveOption = Annotated[
+    float | None, typer.Option(help="For numbers: an outcome above this is good.")
+]
 
 
 def column_map(pairs: list[str] | None) -> dict[str, str]:

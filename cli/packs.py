@@ -84,10 +84,9 @@ def check(
         load_reference(loaded)
     if prompts or example or classic:
         for title, ask in preview_prompts(loaded, examples, example, classic):
-            shown = "".join(
-                f"[user]\n{one.user}\n[assistant]\n{one.word}\n" for one in ask.examples
-            )
-            print(inert(f"=== {title} ===\n[system]\n{ask.system}\n{shown}[user]\n{ask.user}\n"))
+            earlier, user, _ = ask.as_plain
+            shown = "".join(f"[user]\n{one.user}\n[assistant]\n{one.word}\n" for one in earlier)
+            print(inert(f"=== {title} ===\n[system]\n{ask.system}\n{shown}[user]\n{user}\n"))
     for file in sorted(loaded.folder.glob("prompts/*.md")):
         if file.stem not in loaded.instructions:
             say(f"Warning: {file} belongs to no persona, and is not used.", "yellow")

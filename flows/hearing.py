@@ -2,18 +2,27 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 from council.tasks import scan as tasks
 from council.tasks.artifacts import showing_progress
 from council.tasks.current import current_hearing, working_on
 from prefect import flow, unmapped
 from prefect.futures import as_completed
+from prefect.settings import temporary_settings
 
 from council.scanning.hearing import Hearing
 
+_NO_HEARTBEAT: dict[Any, Any] = {"flows.heartbeat_frequency": None}
+
 
 def hear(hearing: Hearing, positions: Sequence[int]) -> None:
-    with working_on(current_hearing, hearing), showing_progress(hearing.counting):
+    with (
+        working_on(current_hearing, hearing),
+        showing_progress(hearing.counting),
+        # The scan's own heartbeat stands for its subflows, each of which would wait a second for its own.
+        temporary_settings(_NO_HEARTBEAT),
+    ):
         hearing.each_batch(positions, _run_batch)
 
 

@@ -19,7 +19,7 @@ from ruamel.yaml import YAML
 
 from council.errors import ConfigError, EngineError
 from council.files import private_folder
-from council.network import is_free, responds
+from council.network import responds, why_taken
 from council.processes import Child
 from council.progress import Progress
 from council.settings import Settings, settings_file
@@ -111,7 +111,7 @@ def _handed_on(settings: Settings) -> dict[str, str]:
 
 
 def _start_server(port: int, home: Path, env: dict[str, str], stack: ExitStack) -> Child:
-    if not is_free(port):
+    if why_taken("127.0.0.1", port):
         raise ConfigError(
             f"Port {port} is in use. Pass another --port or, to use a Prefect server that is "
             "running, set PREFECT_API_URL."

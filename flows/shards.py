@@ -1,12 +1,9 @@
 """One scan across a work pool. Workers share only Prefect's server and its result storage."""
 
-import contextvars
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from itertools import count
 from secrets import token_hex
 from typing import Any
@@ -16,6 +13,7 @@ import httpx
 from council.flows.hearing import hear
 from council.tasks.artifacts import showing_progress
 from council.tasks.current import RunLog
+from council.tasks.ticking import ticking
 from prefect import flow, get_client, states
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.deployments import run_deployment
@@ -26,7 +24,7 @@ from prefect.runtime import flow_run
 from council.errors import ConfigError, EngineError
 from council.judging.results import Outcome
 from council.progress import Counting
-from council.scanning.hearing import UNREACHED, Hearing
+from council.scanning.hearing import UNREACHED, Hearing, is_late
 from council.scanning.scan import Scan
 from council.scanning.shards import Delivery, Parcel, Shard, record_unheard
 from council.settings import load_settings
@@ -77,27 +75,16 @@ def shard_flow(key: str) -> None:
 @contextmanager
 def _beating(shards: list[Shard]) -> Iterator[None]:
     """A killed worker leaves its run as Running, so a live one keeps changing the run's labels."""
-    over, own = threading.Event(), UUID(flow_run.id)
+    own, beats = UUID(flow_run.id), count()
 
     def beat() -> None:
-        with get_client(sync_client=True) as client:
-            for number in count():
-                last = over.is_set()
-                with suppress(httpx.HTTPError):
-                    client.update_flow_run_labels(
-                        own, {_BEAT: number, _SENT: sum(one.sent for one in shards)}
-                    )
-                if last:
-                    return
-                over.wait(_LOOK_EVERY_SECONDS)
+        client.update_flow_run_labels(
+            own, {_BEAT: next(beats), _SENT: sum(one.sent for one in shards)}
+        )
 
-    thread = threading.Thread(target=contextvars.copy_context().run, args=(beat,), daemon=True)
-    thread.start()
-    try:
+    # The last beat announces the last results, so it must not be given up on.
+    with get_client(sync_client=True) as client, ticking(beat, _LOOK_EVERY_SECONDS, last_wait=None):
         yield
-    finally:
-        over.set()
-        thread.join()
 
 
 @dataclass
@@ -179,7 +166,7 @@ class _Dispatcher:
             attempt.sign_of_life, attempt.heard_at = sign, now
         if not run.state.is_scheduled():
             self._busy_at = now
-        late = self._scan.deadline is not None and self._scan.deadline <= datetime.now(UTC)
+        late = is_late(self._scan)
         if run.state.is_final():
             self._end(attempt, late, run.state.message or str(run.state.name))
         elif late and run.state.is_scheduled():

@@ -1,11 +1,9 @@
 """What a run's page shows. All text from subjects and models goes in as plain text."""
 
-import contextvars
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 
-import httpx
+from council.tasks.ticking import ticking
 from prefect.artifacts import (
     create_markdown_artifact,
     create_progress_artifact,
@@ -84,25 +82,14 @@ def data_checks(checks: Sequence[PullCheck], rejected: Rows, rejections: int) ->
     )
 
 
-@contextmanager
-def showing_progress(counting: Counting) -> Iterator[None]:
-    """From a thread of its own, so that no model call waits for Prefect's server."""
-    artifact = create_progress_artifact(0, description="Subjects judged")
-    over = threading.Event()
+def showing_progress(counting: Counting) -> AbstractContextManager[None]:
+    artifact, shown = create_progress_artifact(0, description="Subjects judged"), 0
 
-    def keep_up() -> None:
-        last, shown = False, 0
-        while not last:
-            last = over.wait(_PROGRESS_EVERY_SECONDS)
-            percent = round(100 * counting.done / counting.total) if counting.total else 100
-            if percent != shown:
-                with suppress(httpx.HTTPError):  # The tasks report a server that is gone.
-                    update_progress_artifact(artifact, shown := min(100, percent))  # type: ignore[arg-type]
+    def show() -> None:
+        nonlocal shown
+        percent = min(100, round(100 * counting.done / counting.total)) if counting.total else 100
+        if percent != shown:
+            update_progress_artifact(artifact, percent)  # type: ignore[arg-type]
+            shown = percent
 
-    thread = threading.Thread(target=contextvars.copy_context().run, args=(keep_up,), daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        over.set()
-        thread.join(2)
+    return ticking(show, _PROGRESS_EVERY_SECONDS, last_wait=2)

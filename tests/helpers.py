@@ -56,6 +56,11 @@ def wait_for(condition, seconds=90, every=0.02):
     return value
 
 
+def listening_on(processes):
+    sockets = (one for process in processes for one in process.net_connections())
+    return {one.laddr.ip for one in sockets if one.status == "LISTEN"}
+
+
 @contextmanager
 def running(*command, **options):
     with subprocess.Popen(list(map(str, command)), text=True, **options) as process:

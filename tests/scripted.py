@@ -8,6 +8,7 @@ import asyncio
 import inspect
 import json
 import math
+import re
 import threading
 import time
 from contextlib import suppress
@@ -29,6 +30,10 @@ class Request:
     @property
     def schema(self):
         return self.body.get("response_format", {}).get("json_schema", {}).get("schema")
+
+    @property
+    def grammar(self):
+        return self.body.get("structured_outputs", {}).get("grammar")
 
     @property
     def prompt(self):
@@ -76,6 +81,19 @@ def example(schema):
     return {"boolean": False, "integer": 70, "string": "Scripted words."}[schema["type"]]
 
 
+def plain_choice(request, scripted):
+    """What one of council's grammars allows: its first word, or a sentence with its first label."""
+    literals = re.findall(r'"([^"]+)"', request.grammar.partition("\ntext")[0])
+    if request.body.get("logprobs"):
+        words = literals[::2]
+        shares = [0.9, *[0.1 / (len(words) - 1)] * (len(words) - 1)]
+        top = [{"token": w, "logprob": math.log(p)} for w, p in zip(words, shares, strict=True)]
+        tokens = {"content": [top[0] | {"top_logprobs": top}]}
+        return {"message": {"content": words[0]}, "finish_reason": "length", "logprobs": tokens}
+    text = f"Scripted words. ({literals[2]})" if literals else "Scripted words."
+    return {"message": {"content": scripted.get("text", text)}, "finish_reason": "stop"}
+
+
 class ScriptedServer:
     def __init__(self, script=None, model="scripted", port=0, **traits):
         self.script = script
@@ -86,6 +104,9 @@ class ScriptedServer:
         self.api_key = traits.pop("api_key", None)
         self.cuts_at = traits.pop("cuts_at", math.inf)
         self.metrics = traits.pop("metrics", None)
+        self.vllm = traits.pop("vllm", None)
+        if self.vllm:
+            self.card = self.card | {"owned_by": "vllm"}
         assert not traits
         self.requests = []
         self.active = self.most_active = 0
@@ -146,6 +167,8 @@ class ScriptedServer:
     async def _route(self, path, headers, body):
         if path == "/health":
             return Raw(200)
+        if path == "/version" and self.vllm:
+            return Raw(200, {"version": self.vllm})
         if path == "/metrics" and self.metrics:
             return Raw(200, self.metrics())
         if self.api_key and headers.get("authorization") != f"Bearer {self.api_key}":
@@ -179,9 +202,12 @@ class ScriptedServer:
         ]
         prompt_tokens = min(len(request.prompt) // 4, self.cuts_at)
         usage = {"prompt_tokens": prompt_tokens, "completion_tokens": 7 * count}
-        return Raw(200, {"choices": choices, "usage": usage})
+        usage["total_tokens"] = sum(usage.values())
+        return Raw(200, {"model": self.models[0], "choices": choices, "usage": usage})
 
     def _choice(self, request, scripted):
+        if request.grammar:
+            return plain_choice(request, scripted)
         reply = example(request.schema) if request.schema else {}
         reply |= {key: value for key, value in scripted.items() if key in reply}
         choice = {"message": {"content": json.dumps(reply)}, "finish_reason": "stop"}

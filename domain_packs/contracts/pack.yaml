@@ -19,8 +19,10 @@ personas:
       - Is this a liability waiver, or other?
     answers: {other: 100, liability: 0}
     examples:
-      - {side: for, data: "Contract text: You must be 18 or older to open an account."}
-      - {side: against, data: "Contract text: We are not liable for any indirect damages or lost profits."}
+      - {side: for, data: "Contract text: You must be 18 or older to open an account.",
+         finding: "It only sets a minimum age. (Contract text)"}
+      - {side: against, data: "Contract text: We are not liable for any indirect damages or lost profits.",
+         finding: "The provider excludes indirect damages and lost profits. (Contract text)"}
       - {side: for, data: "Contract text: We may update these terms from time to time."}
       - {side: against, data: "Contract text: Our total liability shall not exceed $50."}
       - {side: against, data: "Contract text: The company accepts no responsibility for any loss of data."}
@@ -38,8 +40,10 @@ personas:
       - Could the customer be charged more than expected under this text?
       - Are there one-sided payment terms in this text?
     examples:
-      - {side: for, data: "Contract text: Prices are shown at checkout."}
-      - {side: against, data: "Contract text: Fees are never refunded, and may rise without notice."}
+      - {side: for, data: "Contract text: Prices are shown at checkout.",
+         finding: "Prices are disclosed before payment. (Contract text)"}
+      - {side: against, data: "Contract text: Fees are never refunded, and may rise without notice.",
+         finding: "Fees are never refunded, and can rise unannounced. (Contract text)"}
       - {side: for, data: "Contract text: We are not liable for outages."}
       - {side: against, data: "Contract text: We may charge your card any penalty that we choose."}
   intellectual_property:
@@ -55,8 +59,10 @@ personas:
       - Does this text let the provider use or remove the customer's content?
       - Does the customer give up intellectual property under this text?
     examples:
-      - {side: for, data: "Contract text: You keep ownership of your photos."}
-      - {side: against, data: "Contract text: We may remove any of your content at any time, for any reason."}
+      - {side: for, data: "Contract text: You keep ownership of your photos.",
+         finding: "The customer still owns their photos. (Contract text)"}
+      - {side: against, data: "Contract text: We may remove any of your content at any time, for any reason.",
+         finding: "The provider may remove content for any reason. (Contract text)"}
       - {side: for, data: "Contract text: Our logo is a registered trademark."}
       - {side: against, data: "Contract text: You grant us an irrevocable right to sell whatever you upload."}
   jurisdiction:
@@ -73,8 +79,10 @@ personas:
       - Is this a clause on disputes, or other?
     answers: {other: 100, disputes: 0}
     examples:
-      - {side: for, data: "Contract text: Contact our support team with any complaint."}
-      - {side: against, data: "Contract text: All disputes shall be settled by binding arbitration."}
+      - {side: for, data: "Contract text: Contact our support team with any complaint.",
+         finding: "It only says where to complain. (Contract text)"}
+      - {side: against, data: "Contract text: All disputes shall be settled by binding arbitration.",
+         finding: "Disputes must go to binding arbitration. (Contract text)"}
       - {side: for, data: "Contract text: You must comply with all applicable laws."}
       - {side: against, data: "Contract text: This agreement is governed by the law of the State of Examplia."}
       - {side: against, data: "Contract text: You submit to the exclusive jurisdiction of the courts of our city."}
@@ -93,8 +101,10 @@ personas:
       - Is this a clause on suspension or termination, or other?
     answers: {other: 100, termination: 0}
     examples:
-      - {side: for, data: "Contract text: You may cancel at any time in your settings."}
-      - {side: against, data: "Contract text: We may terminate your account at any time, for any reason."}
+      - {side: for, data: "Contract text: You may cancel at any time in your settings.",
+         finding: "It is the customer who may cancel. (Contract text)"}
+      - {side: against, data: "Contract text: We may terminate your account at any time, for any reason.",
+         finding: "The provider may close the account for any reason. (Contract text)"}
       - {side: for, data: "Contract text: We are not liable for outages."}
       - {side: against, data: "Contract text: If we believe that you broke these terms, we may suspend your access."}
       - {side: against, data: "Contract text: We reserve the right to discontinue the service without notice."}
@@ -113,8 +123,10 @@ personas:
       - Is this a clause on changes to the terms, or other?
     answers: {other: 100, changes: 0}
     examples:
-      - {side: for, data: "Contract text: You can change your password in your settings."}
-      - {side: against, data: "Contract text: We may revise these terms at any time in our sole discretion."}
+      - {side: for, data: "Contract text: You can change your password in your settings.",
+         finding: "It concerns a password, not the terms. (Contract text)"}
+      - {side: against, data: "Contract text: We may revise these terms at any time in our sole discretion.",
+         finding: "The provider alone may revise the terms. (Contract text)"}
       - {side: for, data: "Contract text: You must not copy or modify the software."}
       - {side: against, data: "Contract text: By using this site, you agree to be bound by these terms."}
       - {side: against, data: "Contract text: We reserve the right to change or remove features and prices."}
@@ -132,8 +144,10 @@ personas:
       - Does this text let the provider pass on personal data?
       - Does this text give the provider free use of confidential data?
     examples:
-      - {side: for, data: "Contract text: You can delete your data at any time."}
-      - {side: against, data: "Contract text: We may share your personal data with partners and advertisers."}
+      - {side: for, data: "Contract text: You can delete your data at any time.",
+         finding: "The customer can delete their data. (Contract text)"}
+      - {side: against, data: "Contract text: We may share your personal data with partners and advertisers.",
+         finding: "Personal data may go to advertisers. (Contract text)"}
       - {side: for, data: "Contract text: We are not liable for outages."}
       - {side: against, data: "Contract text: By using the app, you consent to our collection and transfer of your data."}
   deal_advocate:
@@ -149,8 +163,10 @@ personas:
       - Could the customer accept this text without worry?
       - Is this text good for the customer?
     examples:
-      - {side: for, data: "Contract text: You agree not to use the service for anything illegal."}
-      - {side: against, data: "Contract text: We may end your access at any time without notice."}
+      - {side: for, data: "Contract text: You agree not to use the service for anything illegal.",
+         finding: "It only forbids illegal use. (Contract text)"}
+      - {side: against, data: "Contract text: We may end your access at any time without notice.",
+         finding: "Access can end without notice. (Contract text)"}
       - {side: for, data: "Contract text: 3.2 Payments and billing"}
       - {side: against, data: "Contract text: We shall not be liable for any damages whatsoever."}
       - {side: against, data: "Contract text: By continuing to use the site, you accept any changes that we make."}
@@ -169,8 +185,10 @@ personas:
       - For the customer, is it harsh or routine?
     answers: {routine: 100, harsh: 0}
     examples:
-      - {side: for, data: "Contract text: You are responsible for the activity on your account."}
-      - {side: against, data: "Contract text: We reserve the right, in our sole discretion, to remove content or change these terms."}
+      - {side: for, data: "Contract text: You are responsible for the activity on your account.",
+         finding: "Answering for one's own account is routine. (Contract text)"}
+      - {side: against, data: "Contract text: We reserve the right, in our sole discretion, to remove content or change these terms.",
+         finding: "The provider keeps sole discretion over content and terms. (Contract text)"}
       - {side: for, data: "Contract text: You may not reverse engineer the software."}
       - {side: against, data: "Contract text: Any claim must be brought in arbitration, in the city of our head office."}
       - {side: against, data: "Contract text: Under no circumstances will the company be responsible for any loss."}

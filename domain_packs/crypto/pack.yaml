@@ -19,10 +19,14 @@ personas:
       - Is this asset in deep trouble?
       - Are holders of this asset likely to lose most of their money?
     examples:
-      - {side: for, data: "Price: down 35% from its high of the past year (usual for crypto)\nTrading on a typical day: $8.2 million (healthy; up 12% in 90 days)"}
-      - {side: against, data: "Price: down 95% from its high of the past year (a collapse)\nTrading on a typical day: $2,400 (almost none; down 80% in 90 days)"}
-      - {side: against, data: "Selling: works normally\nTax on selling: 30% (a trap)\nContract ownership: has a hidden owner (a sign of a scam)"}
-      - {side: for, data: "Selling: works normally\nLiquidity on exchanges: $12 million (deep)\nPrice against its record: down 60% from its all-time high"}
+      - {side: for, data: "Price: down 35% from its high of the past year (usual for crypto)\nTrading on a typical day: $8.2 million (healthy; up 12% in 90 days)",
+         finding: "Trading is healthy, at $8.2 million a day. (Trading on a typical day)"}
+      - {side: against, data: "Price: down 95% from its high of the past year (a collapse)\nTrading on a typical day: $2,400 (almost none; down 80% in 90 days)",
+         finding: "The price has collapsed by 95%. (Price)"}
+      - {side: against, data: "Selling: works normally\nTax on selling: 30% (a trap)\nContract ownership: has a hidden owner (a sign of a scam)",
+         finding: "A 30% tax on selling traps holders. (Tax on selling)"}
+      - {side: for, data: "Selling: works normally\nLiquidity on exchanges: $12 million (deep)\nPrice against its record: down 60% from its all-time high",
+         finding: "Liquidity of $12 million lets holders exit. (Liquidity on exchanges)"}
   hype_agent:
     title: Hype agent
     bias: for
@@ -36,10 +40,14 @@ personas:
       - Is the price of this asset rising?
       - Are buyers excited about this asset right now?
     examples:
-      - {side: for, data: "Price in 30 days: up 35%\nPrice in 90 days: up 80%"}
-      - {side: against, data: "Price in 7 days: up 2%\nPrice in 30 days: down 22%\nPrice in 90 days: down 55%"}
-      - {side: against, data: "Price in 24 hours: down 1%\nPrice in 30 days: down 6%\nPrice in a year: down 40%"}
-      - {side: for, data: "Price in 7 days: up 14%\nPrice in 30 days: up 9%\nPlace among trending searches: 4"}
+      - {side: for, data: "Price in 30 days: up 35%\nPrice in 90 days: up 80%",
+         finding: "The price is up 80% in 90 days. (Price in 90 days)"}
+      - {side: against, data: "Price in 7 days: up 2%\nPrice in 30 days: down 22%\nPrice in 90 days: down 55%",
+         finding: "The price has fallen 55% in 90 days. (Price in 90 days)"}
+      - {side: against, data: "Price in 24 hours: down 1%\nPrice in 30 days: down 6%\nPrice in a year: down 40%",
+         finding: "The price has lost 40% in a year. (Price in a year)"}
+      - {side: for, data: "Price in 7 days: up 14%\nPrice in 30 days: up 9%\nPlace among trending searches: 4",
+         finding: "A 14% rise in a week draws buyers. (Price in 7 days)"}
   tokenomics:
     title: Tokenomics
     bias: against
@@ -53,10 +61,14 @@ personas:
       - Could the owners crash the price?
       - Are holders of this token at high risk of dilution?
     examples:
-      - {side: for, data: "Held by the ten largest wallets: 14% (widely spread)\nNew tokens: cannot be minted"}
-      - {side: against, data: "Held by the ten largest wallets: 78% (highly concentrated)"}
-      - {side: against, data: "Market cap: $20 million (small)\nValue if all tokens circulated: $400 million"}
-      - {side: for, data: "Market cap: $3.1 billion (large)\nValue if all tokens circulated: $3.3 billion"}
+      - {side: for, data: "Held by the ten largest wallets: 14% (widely spread)\nNew tokens: cannot be minted",
+         finding: "The ten largest wallets hold only 14%. (Held by the ten largest wallets)"}
+      - {side: against, data: "Held by the ten largest wallets: 78% (highly concentrated)",
+         finding: "Ten wallets hold 78%, and could crash the price. (Held by the ten largest wallets)"}
+      - {side: against, data: "Market cap: $20 million (small)\nValue if all tokens circulated: $400 million",
+         finding: "The full supply is worth $400 million, far above the market cap. (Value if all tokens circulated)"}
+      - {side: for, data: "Market cap: $3.1 billion (large)\nValue if all tokens circulated: $3.3 billion",
+         finding: "Nearly all tokens already circulate. (Value if all tokens circulated)"}
   technology:
     title: Technology
     bias: against
@@ -73,10 +85,14 @@ personas:
       - Is this a dead project?
       - {ask: "Is development of this project active?", answers: {"yes": 100, "no": 0}}
     examples:
-      - {side: for, data: "Last code change: 2 days ago\nCommits in 90 days: 210 (active)"}
-      - {side: against, data: "Last code change: 3 years ago\nCommits in 90 days: 0 (abandoned)"}
-      - {side: against, data: "GitHub stars: 12 (an obscure project; unchanged in 90 days)\nPull requests finished: 4 (unchanged in 90 days)"}
-      - {side: for, data: "GitHub stars: 900 (a popular project; up 6% in 90 days)\nPull requests finished: 1,300 (up 11% in 90 days)"}
+      - {side: for, data: "Last code change: 2 days ago\nCommits in 90 days: 210 (active)",
+         finding: "210 commits in 90 days show steady work. (Commits in 90 days)"}
+      - {side: against, data: "Last code change: 3 years ago\nCommits in 90 days: 0 (abandoned)",
+         finding: "The code has not changed for 3 years. (Last code change)"}
+      - {side: against, data: "GitHub stars: 12 (an obscure project; unchanged in 90 days)\nPull requests finished: 4 (unchanged in 90 days)",
+         finding: "No pull request was finished in 90 days. (Pull requests finished)"}
+      - {side: for, data: "GitHub stars: 900 (a popular project; up 6% in 90 days)\nPull requests finished: 1,300 (up 11% in 90 days)",
+         finding: "Finished pull requests are up 11%. (Pull requests finished)"}
   traction:
     title: Traction
     bias: for
@@ -90,10 +106,14 @@ personas:
       - Is this asset widely used?
       - Is activity in this asset healthy?
     examples:
-      - {side: for, data: "Trading on a typical day: $4.5 million (healthy; down 5% in 90 days)"}
-      - {side: against, data: "Trading on a typical day: $6,200 (almost none; up 10% in 90 days)"}
-      - {side: against, data: "Holders: 310 (very few)\nTrading in 24 hours: $21,000"}
-      - {side: for, data: "Deposits in the protocol: $240 million (substantial)\nFees that users paid in 30 days: $1.9 million"}
+      - {side: for, data: "Trading on a typical day: $4.5 million (healthy; down 5% in 90 days)",
+         finding: "$4.5 million trades on a typical day. (Trading on a typical day)"}
+      - {side: against, data: "Trading on a typical day: $6,200 (almost none; up 10% in 90 days)",
+         finding: "Only $6,200 trades on a typical day. (Trading on a typical day)"}
+      - {side: against, data: "Holders: 310 (very few)\nTrading in 24 hours: $21,000",
+         finding: "It has only 310 holders. (Holders)"}
+      - {side: for, data: "Deposits in the protocol: $240 million (substantial)\nFees that users paid in 30 days: $1.9 million",
+         finding: "Users paid $1.9 million in fees. (Fees that users paid in 30 days)"}
   regulatory:
     title: Regulatory
     bias: against
@@ -107,10 +127,14 @@ personas:
       - Is this asset under investigation or banned?
       - Does this asset break the law?
     examples:
-      - {side: for, data: "Home country: Switzerland\nPausing of transfers: not possible"}
-      - {side: against, data: "Enforcement actions: Regulator charges the issuer with an unregistered offering"}
-      - {side: against, data: "Policy news: Exchanges delist the token after a ban"}
-      - {side: for, data: "Freezing of wallets: the issuer can do it\nLegal status: Licensed and supervised"}
+      - {side: for, data: "Home country: Switzerland\nPausing of transfers: not possible",
+         finding: "It is based in Switzerland, with no known case. (Home country)"}
+      - {side: against, data: "Enforcement actions: Regulator charges the issuer with an unregistered offering",
+         finding: "A regulator has charged the issuer. (Enforcement actions)"}
+      - {side: against, data: "Policy news: Exchanges delist the token after a ban",
+         finding: "Exchanges delisted it after a ban. (Policy news)"}
+      - {side: for, data: "Freezing of wallets: the issuer can do it\nLegal status: Licensed and supervised",
+         finding: "It is licensed and supervised. (Legal status)"}
   narrative:
     title: Narrative
     bias: for
@@ -124,10 +148,14 @@ personas:
       - Are many people talking about this asset?
       - Is the story of this asset catching on?
     examples:
-      - {side: for, data: "News articles in 7 days: 85 (much attention)\nPlace among trending searches: 3"}
-      - {side: against, data: "Page views on a market site: 2,100 (very little attention; up 0.8% in 90 days)"}
-      - {side: against, data: "Description: A token for payments.\nNews articles in 7 days: 0 (ignored)"}
-      - {side: for, data: "Page views on a market site: 640,000 (much attention; up 9% in 90 days)"}
+      - {side: for, data: "News articles in 7 days: 85 (much attention)\nPlace among trending searches: 3",
+         finding: "85 articles covered it in a week. (News articles in 7 days)"}
+      - {side: against, data: "Page views on a market site: 2,100 (very little attention; up 0.8% in 90 days)",
+         finding: "Its page has only 2,100 views. (Page views on a market site)"}
+      - {side: against, data: "Description: A token for payments.\nNews articles in 7 days: 0 (ignored)",
+         finding: "No article covered it in a week. (News articles in 7 days)"}
+      - {side: for, data: "Page views on a market site: 640,000 (much attention; up 9% in 90 days)",
+         finding: "Its page has drawn 640,000 views. (Page views on a market site)"}
   founder_background:
     title: Founder background
     bias: against
@@ -141,10 +169,14 @@ personas:
       - Is the team's record a red flag?
       - Could this team vanish with the money and face no consequences?
     examples:
-      - {side: for, data: "Founders: publicly known\nTeam's record: Built and sold a payments company."}
-      - {side: against, data: "Founders: anonymous\nCreator's other tokens: include a scam"}
-      - {side: against, data: "Team's record: Their last project closed with investors' money missing."}
-      - {side: for, data: "Team: (a name), CEO; (a name), lead developer\nCreator's other tokens: include no known scam"}
+      - {side: for, data: "Founders: publicly known\nTeam's record: Built and sold a payments company.",
+         finding: "The founders built and sold a company. (Team's record)"}
+      - {side: against, data: "Founders: anonymous\nCreator's other tokens: include a scam",
+         finding: "The creator has issued a scam before. (Creator's other tokens)"}
+      - {side: against, data: "Team's record: Their last project closed with investors' money missing.",
+         finding: "Their last project lost investors' money. (Team's record)"}
+      - {side: for, data: "Team: (a name), CEO; (a name), lead developer\nCreator's other tokens: include no known scam",
+         finding: "The team has named leaders. (Team)"}
   community:
     title: Community
     bias: for
@@ -161,10 +193,14 @@ personas:
       - Is the community of this asset thriving?
       - Is this community large and lively?
     examples:
-      - {side: for, data: "Twitter followers: 88,000 (many; up 4% in 90 days)\nReddit comments a day: 40 (lively)"}
-      - {side: against, data: "Twitter followers: 1,900 (few; down 3% in 90 days)\nReddit comments a day: 0.1 (silent)"}
-      - {side: against, data: "Twitter followers: 210,000 (many)\nNotes on the community: The same few replies, posted by new accounts."}
-      - {side: for, data: "Reddit members: 31,000 (many)\nPeople with it on a watchlist: 120,000"}
+      - {side: for, data: "Twitter followers: 88,000 (many; up 4% in 90 days)\nReddit comments a day: 40 (lively)",
+         finding: "Reddit is lively, with 40 comments a day. (Reddit comments a day)"}
+      - {side: against, data: "Twitter followers: 1,900 (few; down 3% in 90 days)\nReddit comments a day: 0.1 (silent)",
+         finding: "Its 1,900 Twitter followers are dwindling. (Twitter followers)"}
+      - {side: against, data: "Twitter followers: 210,000 (many)\nNotes on the community: The same few replies, posted by new accounts.",
+         finding: "New accounts post the same few replies. (Notes on the community)"}
+      - {side: for, data: "Reddit members: 31,000 (many)\nPeople with it on a watchlist: 120,000",
+         finding: "31,000 Reddit members follow it. (Reddit members)"}
 
 pairs:
   - between: [short_seller, hype_agent]

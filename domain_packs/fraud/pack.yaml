@@ -16,8 +16,10 @@ personas:
       - Is this fraudulent?
       - Is someone being tricked here?
     examples:
-      - {side: for, data: "Title: Backend engineer\nDescription: Join our platform team and build the API that our shops use."}
-      - {side: against, data: "Title: Data entry clerk, work from home\nDescription: Earn extra income in your spare time. No experience needed, apply now."}
+      - {side: for, data: "Title: Backend engineer\nDescription: Join our platform team and build the API that our shops use.",
+         finding: "It describes real work on an API. (Description)"}
+      - {side: against, data: "Title: Data entry clerk, work from home\nDescription: Earn extra income in your spare time. No experience needed, apply now.",
+         finding: "It promises spare-time income with no experience. (Description)"}
       - {side: against, data: "Title: URGENT: payroll assistant needed\nDescription: We are looking for honest, hardworking individuals. Send your details by e-mail."}
       - {side: for, data: "Title: Monthly gym fee\nDescription: The usual membership payment."}
       - {side: for, data: "Title: Sales representative\nDescription: You will join our Leeds office and look after our retail clients."}
@@ -34,8 +36,10 @@ personas:
       - Does this promise easy money?
       - Does this rush people, or ask for money or personal details up front?
     examples:
-      - {side: for, data: "Title: Product designer\nWhat is offered: Stock options, team lunches and a friendly office."}
-      - {side: against, data: "Title: Home typist\nWhat is offered: $300 a day, paid weekly.\nWhat is asked for: A computer and internet access."}
+      - {side: for, data: "Title: Product designer\nWhat is offered: Stock options, team lunches and a friendly office.",
+         finding: "Options and lunches are usual perks. (What is offered)"}
+      - {side: against, data: "Title: Home typist\nWhat is offered: $300 a day, paid weekly.\nWhat is asked for: A computer and internet access.",
+         finding: "$300 a day is far too much for typing. (What is offered)"}
       - {side: against, data: "Title: Administrative assistant\nWhat is offered: High pay, a signing bonus, flexible hours and full training.\nWhat is asked for: No experience required."}
       - {side: for, data: "Title: Warehouse supervisor\nWhat is asked for: Three years in logistics and a forklift licence."}
   identity:
@@ -51,8 +55,10 @@ personas:
       - Are the details of this customer specific and credible?
     answers: {"yes": 100, "no": 0}
     examples:
-      - {side: for, data: "About the customer: Larkfield Labs builds scheduling software for dentists. Founded in 2011, we are 40 people in Bristol."}
-      - {side: against, data: "About the customer: A leading global company with great opportunities."}
+      - {side: for, data: "About the customer: Larkfield Labs builds scheduling software for dentists. Founded in 2011, we are 40 people in Bristol.",
+         finding: "It names the firm, its product and its city. (About the customer)"}
+      - {side: against, data: "About the customer: A leading global company with great opportunities.",
+         finding: "It names no company and no product. (About the customer)"}
       - {side: against, data: "Identity check: failed\nAge of the account: 2 days (brand new)"}
       - {side: for, data: "Identity check: passed\nAge of the account: 900 days (long-standing)"}
   behaviour:
@@ -67,8 +73,10 @@ personas:
       - Does this look like someone else is using the account?
       - Is this behaviour suspicious?
     examples:
-      - {side: for, data: "Amount: $45 (down 10% on the usual amount)"}
-      - {side: against, data: "Amount: $7,000 (up 9,900% on the usual amount)\nFailed logins today: 6"}
+      - {side: for, data: "Amount: $45 (down 10% on the usual amount)",
+         finding: "$45 is close to the usual amount. (Amount)"}
+      - {side: against, data: "Amount: $7,000 (up 9,900% on the usual amount)\nFailed logins today: 6",
+         finding: "There were 6 failed logins today. (Failed logins today)"}
       - {side: against, data: "Transactions in the last hour: 40\nRecent changes to the account: E-mail address changed today"}
       - {side: for, data: "Amount: $1,200 (up 20% on the usual amount)\nFailed logins today: 0"}
   device:
@@ -83,8 +91,10 @@ personas:
       - Is this customer hiding where they are?
       - Does this connection look like a stranger's?
     examples:
-      - {side: for, data: "Device: the usual one\nConnection: direct"}
-      - {side: against, data: "Device: never seen before\nConnection: through a VPN or proxy"}
+      - {side: for, data: "Device: the usual one\nConnection: direct",
+         finding: "It is the customer's usual device. (Device)"}
+      - {side: against, data: "Device: never seen before\nConnection: through a VPN or proxy",
+         finding: "The connection hides behind a VPN or proxy. (Connection)"}
       - {side: against, data: "Device: never seen before\nConnecting from: Brazil\nHome country: Norway"}
       - {side: for, data: "Connecting from: Spain\nHome country: Spain"}
   money_trail:
@@ -99,8 +109,10 @@ personas:
       - Is this payment linked to fraud?
       - Does this look like a way to move stolen money?
     examples:
-      - {side: for, data: "Payment method: Debit card\nPayee: paid before"}
-      - {side: against, data: "Payment method: Gift cards\nPayee: never paid before"}
+      - {side: for, data: "Payment method: Debit card\nPayee: paid before",
+         finding: "This payee has been paid before. (Payee)"}
+      - {side: against, data: "Payment method: Gift cards\nPayee: never paid before",
+         finding: "Gift cards cannot be traced or recalled. (Payment method)"}
       - {side: against, data: "Linked accounts with confirmed fraud: 2\nPast chargebacks: 4"}
       - {side: for, data: "Linked accounts with confirmed fraud: 0\nPast chargebacks: 0"}
   defence:
@@ -115,8 +127,10 @@ personas:
       - Is it clear who is behind this, and why?
       - Would a careful person trust this?
     examples:
-      - {side: for, data: "Title: Office manager\nDescription: Run our studio day to day.\nAbout the customer: Fernway is a design agency of 25 people in Dublin."}
-      - {side: against, data: "Title: Customer service representative\nDescription: We are seeking motivated people to start at once. Duties include answering phones and data entry."}
+      - {side: for, data: "Title: Office manager\nDescription: Run our studio day to day.\nAbout the customer: Fernway is a design agency of 25 people in Dublin.",
+         finding: "It comes from a named design agency. (About the customer)"}
+      - {side: against, data: "Title: Customer service representative\nDescription: We are seeking motivated people to start at once. Duties include answering phones and data entry.",
+         finding: "It rushes applicants into generic duties. (Description)"}
       - {side: against, data: "Title: Project engineer\nDescription: A leading company is hiring. Manage projects and prepare reports. Send your resume."}
       - {side: for, data: "Title: Large card payment\nCustomer's explanation: A deposit for our wedding venue. The invoice is attached."}
       - {side: for, data: "Title: Support agent\nDescription: Help our users by chat.\nAbout the customer: We make a budgeting app, and are backed by two seed funds."}
@@ -133,8 +147,10 @@ personas:
       - Do these details show a real business need?
       - Are these details concrete and consistent?
     examples:
-      - {side: for, data: "Title: iOS developer\nWhat is asked for: Three years of Swift, and an app in the store."}
-      - {side: against, data: "Title: Clerical worker\nWhat is asked for: Must be 18, honest and able to type."}
+      - {side: for, data: "Title: iOS developer\nWhat is asked for: Three years of Swift, and an app in the store.",
+         finding: "It asks for Swift and a published app. (What is asked for)"}
+      - {side: against, data: "Title: Clerical worker\nWhat is asked for: Must be 18, honest and able to type.",
+         finding: "It asks for no skill beyond typing. (What is asked for)"}
       - {side: against, data: "Title: Receptionist needed urgently"}
       - {side: for, data: "Title: Marketing manager\nWhat is asked for: You have run paid campaigns for a software product, and love analytics."}
   track_record:
@@ -149,8 +165,10 @@ personas:
       - Does this customer have a solid history?
       - Has this customer earned trust?
     examples:
-      - {side: for, data: "About the customer: Since 1998, Oakhurst has supplied 400 schools with lab equipment."}
-      - {side: against, data: "Age of the account: 3 days (brand new)\nPast transactions without trouble: 0"}
+      - {side: for, data: "About the customer: Since 1998, Oakhurst has supplied 400 schools with lab equipment.",
+         finding: "It has supplied 400 schools since 1998. (About the customer)"}
+      - {side: against, data: "Age of the account: 3 days (brand new)\nPast transactions without trouble: 0",
+         finding: "The account is only 3 days old. (Age of the account)"}
       - {side: against, data: "About the customer: We are a new, fast-growing opportunity with unlimited potential."}
       - {side: for, data: "Age of the account: 1,400 days (long-standing)\nPast transactions without trouble: 320"}
 

@@ -85,6 +85,14 @@ def test_valid_samples_come_back(scan, starter, sampling):
     assert rows("SELECT prompt_tokens > 0, output_tokens > 0 FROM scans") == [[True, True]]
 
 
+def test_a_word_is_one_token_and_findings_cite_their_slice(scan):
+    (result,) = scan(limit=1)
+    assert result.status not in ("incomplete", "rejected"), result.reason
+    assert rows("SELECT DISTINCT output_tokens FROM samples") == [[1]]
+    assert all(persona.findings for persona in result.personas)
+    assert rows("SELECT count(*) FROM findings WHERE problem LIKE 'it cites%'") == [[0]]
+
+
 def test_an_overlong_prompt_is_refused_and_not_cut(scan, starter):
     (result,) = scan({"summary": "A plan.", "owner_experience": "1" * 3000}, starter, explain=False)
     assert "sceptic failed: the prompt is longer than the model's context" in result.reason

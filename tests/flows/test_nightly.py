@@ -19,7 +19,17 @@ import council
 from council.network import free_port
 from council.processes import Child
 from feed_server import market
-from helpers import COUNCIL, ROOT, proposals, rows, running, statuses, wait_for, write_jsonl
+from helpers import (
+    COUNCIL,
+    ROOT,
+    listening_on,
+    proposals,
+    rows,
+    running,
+    statuses,
+    wait_for,
+    write_jsonl,
+)
 from scripted import HANG, content
 
 PREFECT = (sys.executable, "-m", "prefect", "--no-prompt")
@@ -94,13 +104,7 @@ def test_council_nightly_scans_reports_and_alerts(feeds, serve, home, monkeypatc
         )
         assert "02:00 JST" in said, said
         children = psutil.Process(process.pid).children(recursive=True)
-        listening = {
-            c.laddr.ip
-            for child in children
-            for c in child.net_connections()
-            if c.status == "LISTEN"
-        }
-        assert listening == {"127.0.0.1"}
+        assert listening_on(children) == {"127.0.0.1"}
         api = Api(f"http://127.0.0.1:{port}/api")
         deployments = {one["name"]: one for one in api("/deployments/filter", {})}
         assert {

@@ -10,7 +10,7 @@ import httpx
 import psutil
 import pytest
 
-from helpers import COUNCIL, proposals, rows, running, wait_for, write_jsonl
+from helpers import COUNCIL, listening_on, proposals, rows, running, wait_for, write_jsonl
 from scripted import content
 
 
@@ -97,12 +97,7 @@ def test_the_temporary_server_does_not_outlive_a_killed_scan(serve):
     with running(COUNCIL, "scan", "--endpoint", server.url) as process:
         wait_for(lambda: server.requests, 240)
         children = psutil.Process(process.pid).children(recursive=True)
-        listening = {
-            c.laddr.ip
-            for child in children
-            for c in child.net_connections()
-            if c.status == "LISTEN"
-        }
+        listening = listening_on(children)
     assert listening == {"127.0.0.1"}
     wait_for(
         lambda: not any(child.is_running() and child.status() != "zombie" for child in children)

@@ -86,7 +86,7 @@ def test_two_groups_end_equally_far_from_the_middle(one, other):
 def test_a_built_in_pack_has_current_offsets_for_the_default_model(name):
     pack = load_pack(name)
     assert load_reference(pack)
-    measured = load_offsets(pack.folder / "offsets.json")[f"{DEFAULT_MODEL} (embedded)"]
+    measured = load_offsets(pack.folder / "offsets.json")[f"{DEFAULT_MODEL}"]
     wordings = {
         PersonaPrompts(pack, persona, []).wording(index)[1].question_key
         for persona in pack.personas

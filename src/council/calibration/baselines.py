@@ -75,6 +75,5 @@ class Baselines:
         return float((await conversation.ask(ask)).reply["score"]) / 100
 
     def _data(self, subject: Subject) -> str:
-        seen = self._pack.panel_fields | set(self._pack.judge.fields)
-        fields = [name for name in self._pack.fields if name in seen]
+        fields = self._pack.council_fields
         return fence([fact.line for fact in facts_of(subject, self._pack, fields)]) + "\n"

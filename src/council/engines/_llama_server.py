@@ -21,6 +21,7 @@ def main() -> None:
     params.port = options["port"]
     params.api_keys = [os.environ.pop("LLAMA_API_KEY")]
     params.ui = False
+    params.endpoint_metrics = True
     params.verbosity = 1
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = cores
     # One slot: a second would read each shared prefix again, which costs a CPU more than batching

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import socket
 import subprocess
 import sys
 import threading
@@ -18,7 +17,7 @@ import httpx
 from council.engines.metrics import parse_metrics
 from council.engines.registry import RunningPool, registered
 from council.errors import ConfigError, EngineError
-from council.network import is_loopback, responds
+from council.network import is_loopback, responds, why_taken
 from council.processes import Child
 from council.progress import Progress
 from council.settings import Settings
@@ -139,13 +138,8 @@ class _Keeper:
 
     def require_free_port(self) -> None:
         """Or another program's server would pass for ours."""
-        family = socket.AF_INET6 if ":" in self.options.host else socket.AF_INET
-        try:
-            socket.create_server((self.options.host, self.port), family=family).close()
-        except OSError as error:
-            raise ConfigError(
-                f"Cannot listen at {self.root}: {error.strerror}. Pass another --port."
-            ) from None
+        if cause := why_taken(self.options.host, self.port):
+            raise ConfigError(f"Cannot listen at {self.root}: {cause}. Pass another --port.")
 
     def run(self) -> None:
         key = self.settings.api_key.get_secret_value() if self.settings.api_key else None

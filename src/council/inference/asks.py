@@ -26,11 +26,21 @@ class Reply(BaseModel):
 
 
 class Exchange(NamedTuple):
-    """A question and its one-word answer, shown to a model as if it had given that answer."""
+    """A question and its answer, shown to a model as if it had given that answer."""
 
     user: str
     key: str
+    """The answer's key in JSON. Without one, it is shown only where replies are plain."""
     word: str
+
+
+class Plain(NamedTuple):
+    """An ask as it is put to a server that follows a grammar, where JSON would only cost tokens."""
+
+    examples: tuple[Exchange, ...]
+    user: str
+    cites: tuple[str, ...] = ()
+    """With these, the reply is a list of sentences that each cite one. Without, it is a text."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +59,7 @@ class Ask:
     run: int = 0
     """Tells apart asks that are otherwise the same and must not share an answer."""
     examples: tuple[Exchange, ...] = ()
+    plain: Plain | None = None
 
     @property
     def key(self) -> str:
@@ -60,7 +71,12 @@ class Ask:
             self.options,
             self.run,
             _examples_key(self.examples),
+            *(self.plain or ()),
         )
+
+    @property
+    def as_plain(self) -> Plain:
+        return self.plain or Plain(self.examples, self.user)
 
     @property
     def text(self) -> str:

@@ -152,7 +152,7 @@ class Conversation:
             choices = list(zip(indexes, completion.choices, strict=False))
             for offset, (index, choice) in enumerate(choices):
                 try:
-                    parsed = parse_choice(choice, ask, dialect.embedded)
+                    parsed = parse_choice(choice, ask, body)
                 except faults.InvalidReplyError as error:
                     invalid = error
                     continue

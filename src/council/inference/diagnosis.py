@@ -1,15 +1,10 @@
-"""Trying servers with real requests, for `council doctor` and `council pool status`."""
+"""Trying a server with real requests, for `council doctor`."""
 
-import asyncio
-import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
-import httpx
-
-from council.engines.metrics import Load, parse_metrics
 from council.errors import CouncilError, TooLongError
 from council.inference import faults
 from council.inference.asks import Ask, Reply, choice
@@ -21,8 +16,6 @@ from council.inference.truncation import TruncationGuard
 from council.settings import ModelSettings
 
 SMALLEST_CONTEXT = 2048
-_STATUS_SECONDS = 15
-_RATE_SECONDS = 2
 
 
 class Check(NamedTuple):
@@ -37,13 +30,13 @@ class _Unguessable(Reply):
 
 
 # The prompt does not hint at the schema, so only a server that enforces it can pass.
-_SCHEMA_TEST = Ask("doctor_schema", "You are brief.", "Say hello.", _Unguessable, 0.7, 48)
+SCHEMA_TEST = Ask("doctor_schema", "You are brief.", "Say hello.", _Unguessable, 0.7, 48)
 _LOGPROBS_TEST = choice(
     "doctor_logprobs", "You are brief.", "Is water wet? Answer yes or no.", "answer", ("yes", "no")
 )
 
 
-class _Trial:
+class Trial:
     def __init__(
         self, endpoint: Endpoint, served: Served, own: ModelSettings, seconds: float
     ) -> None:
@@ -57,6 +50,9 @@ class _Trial:
 
     async def send(self, body: dict[str, Any]) -> Completion:
         return await self.server.complete(body, self.dialect, self._seconds)
+
+    async def require_valid(self, ask: Ask) -> None:
+        parse_choice((await self.ask(ask)).choices[0], ask, self.body(ask))
 
     async def ask(self, ask: Ask, count: int = 1) -> Completion:
         """Adapts to what the server refuses, as a scan would."""
@@ -83,7 +79,7 @@ async def examine(
     except CouncilError as error:
         return [Check(target, "model", "failed", str(error))]
     checks = [Check(target, "reachable", "ok", ""), Check(target, "model", "ok", served.name)]
-    trial = _Trial(endpoint, served, own, seconds)
+    trial = Trial(endpoint, served, own, seconds)
     try:
         async with aclosing(_abilities(trial, served)) as abilities:
             async for check in abilities:
@@ -99,37 +95,35 @@ async def examine(
     return checks
 
 
-async def _abilities(trial: _Trial, served: Served) -> AsyncGenerator[Check, None]:
-    bare = trial.dialect.embedded
+async def _abilities(trial: Trial, served: Served) -> AsyncGenerator[Check, None]:
     try:
-        parse_choice((await trial.ask(_SCHEMA_TEST)).choices[0], _SCHEMA_TEST, bare)
+        await trial.require_valid(SCHEMA_TEST)
         yield Check("", "schema", "ok", "enforced")
     except faults.InvalidReplyError:
         fix = "Upgrade the server, or turn its structured output on; `council pool up` sets the flags."
         yield Check("", "schema", "failed", f"Replies are not held to their JSON schema. {fix}")
     yield await _context(trial, served)
-    if len((await trial.ask(_SCHEMA_TEST, count=2)).choices) == 2:
+    if len((await trial.ask(SCHEMA_TEST, count=2)).choices) == 2:
         yield Check("", "n", "ok", "several samples a request")
     else:
         yield Check(
             "", "n", "note", "Not supported. Classic sampling will send one request a sample."
         )
     try:
-        completion = await trial.ask(_LOGPROBS_TEST)
-        parse_choice(completion.choices[0], _LOGPROBS_TEST, bare)
+        await trial.require_valid(_LOGPROBS_TEST)
         yield Check("", "logprobs", "ok", "probability sampling")
     except faults.InvalidReplyError:
         fix = "vLLM and llama.cpp give them."
         yield Check("", "logprobs", "note", f"None usable, so scans need classic sampling. {fix}")
 
 
-async def _context(trial: _Trial, served: Served) -> Check:
+async def _context(trial: Trial, served: Served) -> Check:
     if served.context:
         if served.context >= SMALLEST_CONTEXT:
             return Check("", "context", "ok", f"{served.context:,} tokens")
         fix = f"Serve it with at least {SMALLEST_CONTEXT:,} (--max-model-len for vLLM, -c for llama.cpp)."
         return Check("", "context", "failed", f"Only {served.context:,} tokens. {fix}")
-    long = replace(_SCHEMA_TEST, user="word " * 6000 + _SCHEMA_TEST.user)
+    long = replace(SCHEMA_TEST, user="word " * 6000 + SCHEMA_TEST.user)
     try:
         counted = (await trial.ask(long)).usage.prompt_tokens
     except TooLongError:
@@ -144,50 +138,3 @@ async def _context(trial: _Trial, served: Served) -> Check:
     except TooLongError as error:
         return Check("", "context", "failed", f"Of 6,000 tokens, {error}.")
     return Check("", "context", "ok", "not stated, but 6,000 tokens fit")
-
-
-async def status(endpoint: Endpoint, own: ModelSettings) -> dict[str, Any]:
-    """Health, from a real completion, and load, from two readings of /metrics."""
-    async with endpoint.client() as client:
-        before, started = await _load(client, endpoint), time.monotonic()
-        await asyncio.sleep(_RATE_SECONDS if before.output_tokens is not None else 0)
-        after, seconds = await _load(client, endpoint), time.monotonic() - started
-
-    def rate(earlier: float | None, later: float | None) -> int | None:
-        return None if earlier is None or later is None else round((later - earlier) / seconds)
-
-    model, health = await _health(endpoint, own)
-    if health.startswith("no answer") and rate(before.output_tokens, after.output_tokens):
-        health = "busy"
-    hits, queries = after.prefix_hits, after.prefix_queries
-    return {
-        "endpoint": endpoint.url,
-        "model": model,
-        "health": health,
-        "running": None if after.running is None else int(after.running),
-        "waiting": None if after.waiting is None else int(after.waiting),
-        "prompt_tokens_per_s": rate(before.prompt_tokens, after.prompt_tokens),
-        "output_tokens_per_s": rate(before.output_tokens, after.output_tokens),
-        "prefix_cache_hit_rate": round(hits / queries, 3) if hits is not None and queries else None,
-    }
-
-
-async def _load(client: httpx.AsyncClient, endpoint: Endpoint) -> Load:
-    try:
-        return parse_metrics((await client.get(f"{endpoint.root}/metrics", timeout=5)).text)
-    except httpx.HTTPError:
-        return parse_metrics("")
-
-
-async def _health(endpoint: Endpoint, own: ModelSettings) -> tuple[str | None, str]:
-    model = own.model
-    try:
-        served = await endpoint.served(model)
-        model, trial = served.name, _Trial(endpoint, served, own, _STATUS_SECONDS)
-        try:
-            await trial.ask(_SCHEMA_TEST)
-        finally:
-            await trial.server.close()
-    except (faults.AttemptError, CouncilError) as error:
-        return model, str(error)
-    return model, "ok"

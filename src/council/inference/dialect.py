@@ -22,13 +22,17 @@ _DISPENSABLE = {
     "n": r"(?<![\w\\])n\b|n_cmpl|candidate|multiple (choices|completions)",
 }
 _BOUNDS = re.compile(r"\bm(in|ax)Items\b|'m(in|ax)imum'|\bmaximum, minimum\b")
+_GRAMMAR = {"grammar", "structured_outputs"}
+_NO_GRAMMAR = re.compile("grammar|structured.output", re.IGNORECASE)
 
 
 class Dialect:
     def __init__(
         self, settings: ModelSettings, served: Served, warn: Callable[[str], None]
     ) -> None:
-        self.embedded = served.engine == "embedded"
+        self._embedded = served.engine == "embedded"
+        self._vllm = served.engine == "vllm"
+        self._grammars = served.grammars
         self._warn = warn
         self._thinking_tokens = settings.thinking_tokens
         context = settings.context or served.context or 2 * _THINKING_TOKENS
@@ -39,25 +43,33 @@ class Dialect:
         self._top_logprobs = 20
         self._replies_without_logprobs = 0
         self.accepted: set[str] = set()
-        self.refused: set[str] = {"n"} if self.embedded else set()
+        self.refused: set[str] = {"n"} if self._embedded else set()
+
+    @property
+    def is_plain(self) -> bool:
+        """Words and sentences come without JSON around them. A grammar leaves no room to think."""
+        return self._embedded or (self._grammars and not self._thinking_tokens)
 
     def body(
         self, model: str, ask: Ask, seed: int, count: int, temperature: float, room: int
     ) -> dict[str, Any]:
         """`room` multiplies the ask's token limit, after a reply was cut off."""
         max_tokens = ask.max_tokens * room
+        examples, user = ask.as_plain[:2] if self.is_plain else (ask.examples, ask.user)
         body: dict[str, Any] = {
             "model": model,
             "messages": [
                 {"role": "system", "content": ask.system},
-                *(message for example in ask.examples for message in self._shown(example)),
-                {"role": "user", "content": ask.user},
+                *(message for example in examples for message in self._shown(example)),
+                {"role": "user", "content": user},
             ],
             "temperature": temperature,
             "seed": seed,
         }
-        if self.embedded:
-            body["grammar"] = grammar_for(ask.reply, ask.options)
+        # vLLM's JSON is compact as it is.
+        if self.is_plain and (ask.options or ask.plain or not self._vllm):
+            grammar = {"grammar": grammar_for(ask)}
+            body |= {"structured_outputs": grammar} if self._vllm else grammar
             if room == 1 and ask.options:
                 max_tokens = 1  # No decoding step at all, not even for the end of the reply.
         else:
@@ -78,7 +90,9 @@ class Dialect:
 
     def _shown(self, example: Exchange) -> list[dict[str, str]]:
         """With the answer in the form that this server makes the model write."""
-        answer = example.word if self.embedded else f'{{"{example.key}": "{example.word}"}}'
+        if not (example.key or self.is_plain):
+            return []
+        answer = example.word if self.is_plain else f'{{"{example.key}": "{example.word}"}}'
         return [{"role": "user", "content": example.user}, {"role": "assistant", "content": answer}]
 
     def adapt(self, body: dict[str, Any], refusal: str) -> bool:
@@ -86,6 +100,9 @@ class Dialect:
         if _BOUNDS.search(refusal) and _BOUNDS.search(str(body.get("response_format"))):
             self.refuse("bounds")  # Replies are still held to them here.
             return True
+        if _GRAMMAR & body.keys() and not _GRAMMAR & self.accepted and _NO_GRAMMAR.search(refusal):
+            self._grammars = False
+            return not self._embedded
         for name, pattern in _DISPENSABLE.items():
             if name in body and name not in self.accepted and re.search(pattern, refusal, re.I):
                 if name == "logprobs" and body["top_logprobs"] > 5:
@@ -113,7 +130,7 @@ class Dialect:
     def allow_thinking(self, body: dict[str, Any]) -> bool:
         """Ask a model that thinks not to, and leave it room in case it must."""
         limit = "max_tokens" if "max_tokens" in body else "max_completion_tokens"
-        if self.embedded or body[limit] > self._room_to_think:
+        if self._embedded or body[limit] > self._room_to_think:
             return False
         if not self._thinking_tokens:
             self._extra = _NO_THINKING | self._extra

@@ -106,7 +106,13 @@ async def connect(
     pools = {}
     for name, servers in live.items():
         served = min(servers.values(), key=lambda card: card.context or 0)
-        served = replace(served, identity=min(card.identity for card in servers.values()))
+        served = replace(
+            served,
+            identity=min(card.identity for card in servers.values()),
+            grammars=all(
+                card.grammars and card.engine == served.engine for card in servers.values()
+            ),
+        )
         pool = ModelPool(served, [*servers, *dead], plan.settings, settings, progress.warn)
         for server in pool.router.servers:
             if cause := dead.get(server.endpoint):

@@ -1,11 +1,14 @@
 """An endpoint, and what it says that it serves."""
 
+import re
 import ssl
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
 
+import aiohttp
 import httpx
 
 from council.errors import ConfigError, suggest
@@ -15,6 +18,7 @@ from council.inference.replies import error_text
 from council.network import is_loopback
 
 CONNECT_SECONDS = 10
+_VLLM_WITH_GRAMMARS = (0, 12)
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,8 @@ class Served:
     engine: str | None = None
     context: int | None = None
     slots: int | None = None
+    grammars: bool = False
+    """It can hold a reply to a grammar."""
 
 
 @dataclass(frozen=True)
@@ -39,13 +45,31 @@ class Endpoint:
 
     def client(self) -> httpx.AsyncClient:
         return httpx.AsyncClient(
-            headers={"Authorization": f"Bearer {self.api_key}"} if self.api_key else None,
-            timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
-            # vLLM closes idle connections after 5 s: let go of them first.
-            limits=httpx.Limits(keepalive_expiry=3),
-            verify=_certificates(),
-            trust_env=not is_loopback(urlsplit(self.url).hostname or ""),
+            headers=self._headers, verify=_certificates(), proxy=self._proxy, trust_env=False
         )
+
+    def session(self) -> aiohttp.ClientSession:
+        """For completions. With httpx, the client alone took more time than all the rest of a scan."""
+        # vLLM closes idle connections after 5 s: let go of them first.
+        connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=3, ssl=_certificates())
+        return aiohttp.ClientSession(
+            connector=connector,
+            headers=self._headers | {"Content-Type": "application/json"},
+            timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            proxy=self._proxy,
+        )
+
+    @property
+    def _headers(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.api_key}"} if self.api_key else {}
+
+    @property
+    def _proxy(self) -> str | None:
+        url, proxies = urlsplit(self.url), getproxies()
+        direct = is_loopback(url.hostname or "") or proxy_bypass(url.netloc)
+        proxy = None if direct else proxies.get(url.scheme) or proxies.get("all")
+        return proxy if not proxy or "://" in proxy else f"http://{proxy}"
 
     def bad_key(self, response: httpx.Response) -> ConfigError:
         return ConfigError(
@@ -65,23 +89,30 @@ class Endpoint:
             properties: dict[str, Any] = {}
             if card.get("owned_by") == "llamacpp":
                 properties = _json_object(await self._get(client, f"{self.root}/props"))
+            grammars = "total_slots" in properties
+            if card.get("owned_by") == "vllm":
+                # An older one would take a grammar and not follow it.
+                version = _json_object(await self._get(client, f"{self.root}/version"))
+                numbers = re.findall(r"\d+", str(version.get("version")))
+                grammars = tuple(map(int, numbers[:2])) >= _VLLM_WITH_GRAMMARS
         slot = properties.get("default_generation_settings", {})
         weights = card.get("meta") or {}
         return Served(
             name=card["id"],
             identity=digest(
-                card["id"], card.get("root"), weights.get("n_params"), weights.get("size")
+                card["id"], card.get("root"), weights.get("n_params"), weights.get("size"), grammars
             ),
             engine=card.get("owned_by"),
             context=card.get("max_model_len") or slot.get("n_ctx"),
             slots=properties.get("total_slots"),
+            grammars=grammars,
         )
 
     async def _get(self, client: httpx.AsyncClient, url: str) -> httpx.Response:
         try:
             return await client.get(url, timeout=CONNECT_SECONDS)
         except httpx.HTTPError as error:
-            raise UnavailableError(transport_text(error)) from None
+            raise UnavailableError(_transport_text(error)) from None
 
     def _cards(self, response: httpx.Response, wanted: str | None) -> dict[str, dict[str, Any]]:
         cards = _json_object(response).get("data")
@@ -109,7 +140,7 @@ class Endpoint:
         )
 
 
-def transport_text(error: httpx.HTTPError) -> str:
+def _transport_text(error: httpx.HTTPError) -> str:
     if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
         return f"cannot connect: {str(error) or 'timed out'}"
     if isinstance(error, httpx.TimeoutException):

@@ -1,28 +1,64 @@
-"""A reply's schema as a compact llama.cpp grammar, for the embedded engine.
+"""Replies as compact grammars, for llama.cpp and vLLM, and reading the plain ones back.
 
-Given the schema itself, llama.cpp lets a model fence and indent its JSON: "yes" then takes
-16 tokens where this takes one, and each token costs a CPU about as much as three of the prompt.
+In JSON, "yes" takes 7 tokens, or 16 where a server lets the model fence and indent it. Here it
+takes one, and no decoding step at all.
 """
 
 import json
-from functools import cache
+import re
+from functools import cache, lru_cache
 from typing import Any
 
-from council.inference.asks import Reply, schema_of
+from council.inference.asks import Ask, Reply, schema_of
 
 # Text is one or two whole sentences: a small model would otherwise ramble until it is cut off.
 _TEXT = r"""
-text ::= "\"" sentence (" " sentence)? "\""
+text ::= sentence (" " sentence)?
 sentence ::= word (" " word)+ [.!?]
-word ::= [^"\\ \x00-\x1F.!?<>{}`]+ ("." [0-9] [^"\\ \x00-\x1F.!?<>{}`]*)?
+word ::= letter+ (dotted letter*)? | [0-9] "." [0-9] letter* | shortened ","?
+dotted ::= [0-9] "." [0-9] | ".com" | ".io" | ".net" | ".org"
+shortened ::= "U.S." | "U.K." | "e.g." | "i.e." | "vs." | "Inc." | "Ltd." | "Corp."
+letter ::= [^"\\ \x00-\x1F.!?<>{}`]
 """
 
 
+def grammar_for(ask: Ask) -> str:
+    if ask.options:
+        return _one_word(ask.options)
+    return _sentences(ask.reply, ask.plain.cites) if ask.plain else _json(ask.reply)
+
+
+def as_json(text: str, ask: Ask) -> str:
+    """What a model wrote under `grammar_for(ask)`, as the JSON that it stands for."""
+    if not ask.plain:
+        return text
+    ((key, shape),) = schema_of(ask.reply)["properties"].items()
+    if not ask.plain.cites:
+        return json.dumps({key: text})
+    labels = "|".join(map(re.escape, ask.plain.cites))
+    lines = re.findall(rf"(?m)^(.+?[.!?]) \(({labels})\)$", text)
+    names = shape["items"]["properties"]
+    return json.dumps({key: [dict(zip(names, line, strict=True)) for line in lines]})
+
+
 @cache
-def grammar_for(reply: type[Reply], options: tuple[str, ...]) -> str:
-    if options:
-        spellings = (form for word in options for form in (word, word.capitalize()))
-        return f"root ::= {' | '.join(map(_literal, spellings))}"
+def _one_word(options: tuple[str, ...]) -> str:
+    spellings = (form for word in options for form in (word, word.capitalize()))
+    return f"root ::= {' | '.join(map(_literal, spellings))}"
+
+
+@lru_cache(maxsize=1024)
+def _sentences(reply: type[Reply], cites: tuple[str, ...]) -> str:
+    if not cites:
+        return f"root ::= text{_TEXT}"
+    (shape,) = schema_of(reply)["properties"].values()
+    further = f'("\\n" line){{0,{shape["maxItems"] - 1}}}'
+    line = f'sentence " (" ({" | ".join(map(_literal, cites))}) ")"'
+    return f"root ::= line {further}\nline ::= {line}{_TEXT}"
+
+
+@cache
+def _json(reply: type[Reply]) -> str:
     return f"root ::= {_rule(schema_of(reply))}{_TEXT}"
 
 
@@ -44,7 +80,7 @@ def _rule(schema: dict[str, Any]) -> str:
         return f'"[" ({items}){"" if schema.get("minItems") else "?"} "]"'
     if schema["type"] == "boolean":
         return '("false" | "true")'
-    return {"string": "text"}[schema["type"]]
+    return {"string": r'"\"" text "\""'}[schema["type"]]
 
 
 def _literal(text: str) -> str:

@@ -79,7 +79,7 @@ def until(deadline: datetime | None) -> asyncio.Timeout:
 
 
 async def _cancel_others() -> None:
-    # Again until none is left: anyio, under httpx, can swallow a cancellation.
+    # Again until none is left: a task may start others as it ends.
     while others := asyncio.all_tasks() - {asyncio.current_task()}:
         for task in others:
             task.cancel()

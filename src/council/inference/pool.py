@@ -54,6 +54,8 @@ class ModelPool:
         self.offsets: dict[str, dict[str, float]] = {}
         self.context = own.context or served.context
         self.dialect = Dialect(own, served, lambda what: warn(f"{self.name} {what}."))
+        self.label = self.name if self.dialect.is_plain else f"{self.name} (JSON)"
+        """What its offsets are kept under: a model leans differently when it answers in JSON."""
         self.guard = TruncationGuard(trusted=served.context is not None)
         self.timeout = settings.timeout
         ceiling = own.max_concurrency or min(served.slots or 10**6, settings.max_concurrency)
@@ -70,11 +72,6 @@ class ModelPool:
         self._troubled_since: float | None = None
         self._down: PoolDownError | None = None
         self._watchers: set[asyncio.Task[None]] = set()
-
-    @property
-    def label(self) -> str:
-        """The embedded engine quantises a model and asks it differently, which moves its offsets."""
-        return f"{self.name} (embedded)" if self.dialect.embedded else self.name
 
     @property
     def capacity(self) -> int:
@@ -186,7 +183,7 @@ class ModelPool:
         body = self.dialect.body(self.name, ask, time.time_ns() % 2**31, 1, ask.temperature, 2)
         completion = await server.complete(body, self.dialect, self.deadline(0))
         if self._known_good:
-            parse_choice(completion.choices[0], ask, self.dialect.embedded)
+            parse_choice(completion.choices[0], ask, body)
             self._troubled_since = None
 
     async def _await_recovery(self) -> None:

@@ -14,6 +14,7 @@ from council.inference.faults import (
     ServerFaultError,
     TruncatedReplyError,
 )
+from council.inference.grammar import as_json
 from council.inference.probabilities import option_probabilities
 
 _THOUGHTS = re.compile(r"\A(?!\s*\{).*?</think>", re.DOTALL)
@@ -45,9 +46,9 @@ class Parsed(NamedTuple):
     probabilities: dict[str, float]
 
 
-def read_completion(response: httpx.Response) -> Completion:
+def read_completion(content: bytes) -> Completion:
     try:
-        body = response.json()
+        body = json.loads(content)
         choices = sorted(body["choices"], key=lambda choice: choice.get("index", 0))
         counts = body.get("usage") or {}
         usage = Usage(
@@ -63,16 +64,20 @@ def read_completion(response: httpx.Response) -> Completion:
     raise ServerFaultError("the response is not a chat completion")
 
 
-def parse_choice(choice: dict[str, Any], ask: Ask, bare: bool) -> Parsed:
-    """Validate one choice. With `bare`, the start of an option stands alone, and not in JSON."""
+def parse_choice(choice: dict[str, Any], ask: Ask, body: dict[str, Any]) -> Parsed:
+    """Validate one choice of the reply to `body`. Under a grammar, an option's start is enough."""
+    bare = "response_format" not in body
     content = _FENCE.sub("", _THOUGHTS.sub("", str(choice["message"].get("content") or "")))
     key = next(iter(ask.reply.model_fields))
     begun = [word for word in ask.options if bare and content and word.startswith(content.lower())]
     if choice.get("finish_reason") == "length" and len(begun) != 1:
         raise TruncatedReplyError("the reply was cut off at its token limit")
+    if len(begun) == 1:
+        content = json.dumps({key: begun[0]})
+    elif bare:
+        content = as_json(content, ask)
     try:
-        text = json.dumps({key: begun[0]}) if len(begun) == 1 else content
-        reply = ask.reply.model_validate_json(text).model_dump()
+        reply = ask.reply.model_validate_json(content).model_dump()
     except ValidationError as error:
         problem = error.errors()[0]
         place = ".".join(map(str, problem["loc"])) or "reply"

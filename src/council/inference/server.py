@@ -6,11 +6,13 @@ import time
 from collections import deque
 from typing import Any
 
+import aiohttp
 import httpx
+from pydantic_core import to_json
 
 from council.errors import ConfigError, RefusedError, TooLongError
 from council.inference.dialect import Dialect
-from council.inference.endpoints import Endpoint, transport_text
+from council.inference.endpoints import Endpoint
 from council.inference.faults import (
     AdaptedError,
     BusyError,
@@ -39,8 +41,7 @@ class Server:
         self.last_success: float | None = None
         self._timeout = timeout
         self._growth = 1.0
-        # httpx's pool takes quadratic time in its size, so each request gets a client of its own.
-        self._idle: list[httpx.AsyncClient] = []
+        self._session: aiohttp.ClientSession | None = None
         self._deadlines: set[asyncio.Timeout] = set()
 
     @property
@@ -71,33 +72,43 @@ class Server:
                 deadline.reschedule(0)
 
     async def complete(self, body: dict[str, Any], dialect: Dialect, seconds: float) -> Completion:
-        response = await self._post(body, seconds)
-        if response.is_success:
-            return read_completion(response)
-        raise self._meaning_of(response, body, dialect)
+        response, content = await self._post(body, seconds)
+        if 200 <= response.status < 300:
+            return read_completion(content)
+        headers = [
+            (b"retry-after", response.headers.get("retry-after", "").encode(errors="replace"))
+        ]
+        raise self._meaning_of(
+            httpx.Response(response.status, headers=headers, content=content), body, dialect
+        )
 
     async def close(self) -> None:
-        while self._idle:
-            await self._idle.pop().aclose()
+        if self._session:
+            await self._session.close()
 
-    async def _post(self, body: dict[str, Any], seconds: float) -> httpx.Response:
-        client = self._idle.pop() if self._idle else self.endpoint.client()
-        deadline = asyncio.timeout(seconds)
+    async def _post(
+        self, body: dict[str, Any], seconds: float
+    ) -> tuple[aiohttp.ClientResponse, bytes]:
+        self._session = self._session or self.endpoint.session()
+        url, deadline = f"{self.endpoint.url}/chat/completions", asyncio.timeout(seconds)
         try:
             async with deadline:
                 self._deadlines.add(deadline)
-                return await client.post(f"{self.endpoint.url}/chat/completions", json=body)
+                async with self._session.post(
+                    url, data=to_json(body), allow_redirects=False
+                ) as response:
+                    return response, await response.read()
+        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
+            cause = getattr(error, "strerror", None) or "timed out"
+            raise UnavailableError(f"cannot connect: {cause}") from None
         except TimeoutError:
             if deadline not in self._deadlines:
                 raise UnavailableError("it hangs") from None
             raise TimedOutError(f"no answer in {seconds:.0f} s") from None
-        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-            raise UnavailableError(transport_text(error)) from None
-        except httpx.HTTPError as error:
-            raise ServerFaultError(transport_text(error)) from None
+        except aiohttp.ClientError as error:
+            raise ServerFaultError(f"the connection broke: {type(error).__name__}") from None
         finally:
             self._deadlines.discard(deadline)
-            self._idle.append(client)
 
     def _meaning_of(
         self, response: httpx.Response, body: dict[str, Any], dialect: Dialect
@@ -118,7 +129,7 @@ class Server:
             return self.endpoint.bad_key(response)
         if status == 404 and self.last_success is not None:
             return UnavailableError(text)  # It was restarted with another model.
-        if status in (404, 405) or response.is_redirect:
+        if status in (404, 405) or 300 <= status < 400:
             return ConfigError(
                 f"{url} does not answer for the model {body['model']!r} ({text}). "
                 "Check --endpoint, which usually ends in /v1, and --model."

@@ -1,6 +1,7 @@
 """A panel in words, as the judge reads it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 
 from council.judging.tensions import tensions_of
 from council.packs.spec import Pack, Precedent
@@ -21,28 +22,33 @@ class Brief:
         data: list[str],
         panel: Mapping[str, PersonaResult],
         passages: bool = False,
+        with_findings: bool = True,
     ) -> None:
         self._pack = pack
         self.panel = panel
-        lines = [fence(data)] if data else []
-        if findings := [line for one in panel.values() if (line := _findings(one, passages))]:
-            # They are a model's words about untrusted text, so they are fenced as well.
-            lines += ["The panel's findings:", fence(findings)]
+        self._data = [fence(data)] if data else []
+        self._passages = passages
+        self.has_findings = with_findings
+        self._findings = _findings(panel.values(), passages) if with_findings else []
         tensions = [f"- {one.meaning}" for one in tensions_of(pack, panel)]
         heading = (
             "Its tensions, which count most:"
             if pack.judge.tensions_last
             else "Tensions, to be read first:"
         )
-        summary = [heading, *tensions] if tensions else []
+        self._summary = [heading, *tensions] if tensions else []
         if gaps := [result.title for result in panel.values() if result.status == "no_data"]:
-            summary.append(f"No data, so unknown rather than good or bad: {', '.join(gaps)}.")
-        self._before, self._after = (
-            (lines, summary) if pack.judge.tensions_last else (lines + summary, [])
-        )
+            self._summary.append(f"No data, so unknown rather than good or bad: {', '.join(gaps)}.")
 
     def in_order(self, order: Sequence[str]) -> str:
-        return "\n".join([*self._before, "The panel:", *map(self._stance, order), *self._after, ""])
+        blocks = [self._summary, ["The panel:", *map(self._stance, order)]]
+        if self._pack.judge.tensions_last:
+            blocks.reverse()
+        return "\n".join([*self._data, *self._findings, *chain(*blocks), ""])
+
+    def of_only(self, results: Iterable[PersonaResult]) -> str:
+        """The subject, and the findings of these personas."""
+        return "\n".join([*self._data, *_findings(results, self._passages), ""])
 
     def _stance(self, persona_id: str) -> str:
         result = self.panel[persona_id]
@@ -54,13 +60,17 @@ class Brief:
 
 
 def brief_on(
-    pack: Pack, subject: Subject, panel: Mapping[str, PersonaResult], with_long_texts: bool
+    pack: Pack,
+    subject: Subject,
+    panel: Mapping[str, PersonaResult],
+    with_long_texts: bool,
+    with_findings: bool = True,
 ) -> Brief:
     """Without `with_long_texts`, the judge gets the passages that findings point to."""
     replaced = set() if with_long_texts else {n for n in pack.panel_fields if pack.fields[n].long}
     facts = facts_of(subject, pack, pack.judge.fields)
     data = [(_stand_in(fact) if fact.field in replaced else fact).line for fact in facts]
-    return Brief(pack, data + subject.caveats(), panel, passages=not with_long_texts)
+    return Brief(pack, data + subject.caveats(), panel, not with_long_texts, with_findings)
 
 
 def precedent_in_words(pack: Pack, precedent: Precedent, turn: int) -> str:
@@ -76,13 +86,18 @@ def precedent_in_words(pack: Pack, precedent: Precedent, turn: int) -> str:
     return Brief(pack, precedent.data.splitlines(), panel).in_order(order[start:] + order[:start])
 
 
-def _findings(result: PersonaResult, passages: bool) -> str:
-    texts = [
-        f'{one.text} Passage: "{one.passage.text}"' if one.passage and passages else one.text
-        for one in result.findings
-        if one.supported
-    ]
-    return f"{result.title}: {' '.join(texts)}" if texts else ""
+def _findings(results: Iterable[PersonaResult], passages: bool) -> list[str]:
+    lines = []
+    for result in results:
+        texts = [
+            f'{one.text} Passage: "{one.passage.text}"' if one.passage and passages else one.text
+            for one in result.findings
+            if one.supported
+        ]
+        if texts:
+            lines.append(f"{result.title}: {' '.join(texts)}")
+    # They are a model's words about untrusted text, so they are fenced as well.
+    return ["The panel's findings:", fence(lines)] if lines else []
 
 
 def _stand_in(fact: Fact) -> Fact:

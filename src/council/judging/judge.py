@@ -42,14 +42,9 @@ class Judge:
         with converse(bench.system) as conversation:
             while True:
                 try:
-                    brief = deciding = brief_on(self._pack, subject, panel, whole)
-                    if whole and _is_misled_by_findings(conversation):
-                        bare = {
-                            name: one.model_copy(update={"findings": []})
-                            for name, one in panel.items()
-                        }
-                        deciding = brief_on(self._pack, subject, bare, whole)
-                    return await self._hold_runs(conversation, bench, deciding, brief, orders)
+                    with_findings = not (whole and _is_misled_by_findings(conversation))
+                    brief = brief_on(self._pack, subject, panel, whole, with_findings)
+                    return await self._hold_runs(conversation, bench, brief, orders)
                 except ProbabilitiesUnavailableError:
                     conversation.sampling = "classic"
                 except CallError as error:
@@ -65,15 +60,10 @@ class Judge:
                     return Judgement(outcome, retryable=not isinstance(error, RefusedError))
 
     async def _hold_runs(
-        self,
-        conversation: Conversation,
-        bench: Bench,
-        deciding: Brief,
-        brief: Brief,
-        orders: list[list[str]],
+        self, conversation: Conversation, bench: Bench, brief: Brief, orders: list[list[str]]
     ) -> Judgement:
         runs = [
-            await self._run(conversation, bench, deciding, order, at)
+            await self._run(conversation, bench, brief, order, at)
             for at, order in enumerate(orders)
         ]
         outcome = agreement_gate(self._pack, runs)
@@ -82,9 +72,7 @@ class Judge:
             # The last run that agreed: its prompt is the likeliest to be still cached.
             run = next(run for run in reversed(runs) if run.verdict == verdict)
             if run.rationale is None:
-                answer = await conversation.ask(
-                    bench.rationale(brief, run, cached=brief is deciding)
-                )
+                answer = await conversation.ask(bench.rationale(brief, run))
                 run.rationale = answer.reply["rationale"]
             outcome.rationale = run.rationale
         return Judgement(outcome, runs)

@@ -1,19 +1,21 @@
 """What the judge is asked."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 from typing import Any
 
 from pydantic import Field, create_model
 
 from council.hashing import digest
-from council.inference.asks import Ask, Exchange, Prose, Reply, choice, either, one_of
+from council.inference.asks import Ask, Exchange, Plain, Prose, Reply, choice, either, one_of
 from council.judging.brief import Brief, precedent_in_words
 from council.judging.results import JudgeRun
 from council.packs.spec import NO_DECISION, Pack
 from council.panel.prompts import data_rule
+from council.panel.results import PersonaResult
 
 _RATIONALE_TOKENS = 260
 _RATIONALE_FORM = '"rationale": "<two short sentences>"'
@@ -82,31 +84,45 @@ class Bench:
         tokens = 48 + _RATIONALE_TOKENS * explain
         return Ask("judge", self.system, user, reply, self._pack.judge.temperature, tokens, run=run)
 
-    def rationale(self, brief: Brief, run: JudgeRun, cached: bool) -> Ask:
-        """The sides are spelt out, or a small model would misreport who disagrees."""
-        sides = [side for in_favour in (True, False) if (side := self._strongest(brief, in_favour))]
+    def rationale(self, brief: Brief, run: JudgeRun) -> Ask:
+        """The sides are spelt out, or a small model would misreport who disagrees.
+
+        A judge that decided without findings now reads those of the firmest personas.
+        """
+        cached = brief.has_findings
+        firmest = [_firmest(brief.panel, in_favour) for in_favour in (True, False)]
+        sides = [" and ".join(map(self._says, side)) for side in firmest if side]
         disagreement = f"The disagreement: {sides[0]}, but {sides[1]}." if sides[1:] else ""
         agreement = f"Nobody disagrees: {''.join(sides)}."
-        task = (
-            f"{disagreement or agreement}\nThe verdict: this {self._pack.subject} is {run.verdict}. "
-            f"Explain it{', naming the disagreement' if disagreement else ''}. "
-            f"Reply in JSON: {{{_RATIONALE_FORM}}}"
-        )
-        user = brief.in_order(run.persona_order) + task
-        ask = Ask("judge_rationale", self.system, user, Rationale, 0.0, _RATIONALE_TOKENS)
         # The precedents are of no use here, except to keep a brief that is cached behind them.
-        return replace(ask, examples=self.precedents if cached else ())
-
-    def _strongest(self, brief: Brief, in_favour: bool) -> str:
-        """What the two firmest personas on one side conclude."""
-        scores = {name: one.median for name, one in brief.panel.items() if one.median is not None}
-        side = [name for name, score in scores.items() if (score > 50) == in_favour]
-        firmest = sorted(side, key=lambda name: -abs(scores[name] - 50))[:2]
-        personas = self._pack.personas
-        return " and ".join(
-            f'{personas[name].title} says "{personas[name].conclusion(scores[name])}"'
-            for name in firmest
+        examples = self.precedents if cached else ()
+        user = (
+            f"{brief.in_order(run.persona_order) if cached else brief.of_only(chain(*firmest))}"
+            f"{disagreement or agreement}\nThe verdict: this {self._pack.subject} is {run.verdict}. "
+            f"Explain it{', naming the disagreement' if disagreement else ''}"
         )
+        return Ask(
+            "judge_rationale",
+            self.system,
+            f"{user}. Reply in JSON: {{{_RATIONALE_FORM}}}",
+            Rationale,
+            0.0,
+            _RATIONALE_TOKENS,
+            examples=examples,
+            plain=Plain(examples, f"{user}, in two short sentences."),
+        )
+
+    def _says(self, result: PersonaResult) -> str:
+        assert result.median is not None
+        conclusion = self._pack.personas[result.persona_id].conclusion(result.median)
+        return f'{result.title} says "{conclusion}"'
+
+
+def _firmest(panel: Mapping[str, PersonaResult], in_favour: bool) -> list[PersonaResult]:
+    """The two firmest personas on one side."""
+    scores = {name: one.median for name, one in panel.items() if one.median is not None}
+    side = [name for name, score in scores.items() if (score > 50) == in_favour]
+    return [panel[name] for name in sorted(side, key=lambda name: -abs(scores[name] - 50))[:2]]
 
 
 @cache

@@ -88,6 +88,11 @@ def _personas(pack: PackSpec) -> Iterator[Mistake]:
         if persona.examples and pack.prompt_order == "subject_first":
             message = "Examples stand before the subject. Remove them, or prompt_order."
             yield Mistake((*place, "examples"), message)
+        for position, example in enumerate(persona.examples):
+            cited = [f" ({line.partition(': ')[0]})" for line in example.data.splitlines()]
+            if example.finding and not example.finding.endswith(tuple(cited)):
+                message = f"End it with the label of the line that it cites, such as{cited[0]}."
+                yield Mistake((*place, "examples", position, "finding"), message)
         asked = [wording.ask for wording in persona.wordings]
         yield from _unknown((*place, "questions"), asked, asked, "wording")
         for position, wording in enumerate(persona.wordings):

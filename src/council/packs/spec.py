@@ -81,6 +81,9 @@ class Example(Spec):
     data: Text
     """A slice in words, as `council packs check --show-prompts` prints one."""
     side: Literal["for", "against"]
+    finding: Text | None = None
+    """Why, as one sentence and the label that it cites: "It has only 310 holders. (Holders)".
+    With these, a persona writes its findings without reading the slice a second time."""
 
 
 class Persona(Spec):
@@ -196,6 +199,11 @@ class PackSpec(Spec):
     def panel_fields(self) -> set[str]:
         """Those that any persona reads."""
         return {field for persona in self.personas.values() for field in persona.fields}
+
+    @cached_property
+    def council_fields(self) -> list[str]:
+        """Those that any persona or the judge reads, in the pack's order."""
+        return [name for name in self.fields if name in {*self.panel_fields, *self.judge.fields}]
 
     @cached_property
     def labels(self) -> dict[str, str]:

@@ -91,7 +91,10 @@ class Lens:
                 True
             )
             room = (context - FINDINGS_TOKENS) * _WEIGHT_A_TOKEN - weight(rest.text)
-            room -= sum(weight(example.data) + 100 for example in self._persona.examples)
+            room -= sum(
+                weight(example.data) + 100 + weight(example.finding or "") * 2
+                for example in self._persona.examples
+            )
             longest = min(longest, max(_SHORTEST_PART, int(room * len(text) / weight(text))))
         return longest
 
@@ -128,7 +131,7 @@ class Lens:
             typical = min(range(samples), key=lambda at: abs(telling.samples[at].score - median))
             written = telling.findings[typical]
         elif explain:
-            answer = await conversation.ask(telling.prompts.findings(median))
+            answer = await conversation.ask(telling.prompts.findings(median, samples))
             written, reused = answer.reply["findings"], reused and answer.call.reused
         return result.model_copy(
             update={

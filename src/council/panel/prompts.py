@@ -1,15 +1,16 @@
 """What a persona is asked. The shared part of each prompt comes first, for the prefix cache."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
-from itertools import starmap
+from itertools import chain, starmap
 from typing import Any
 
 from pydantic import Field, create_model
 
 from council.hashing import digest
-from council.inference.asks import Ask, Exchange, Reply, choice, either, one_of
+from council.inference.asks import Ask, Exchange, Plain, Reply, choice, either, one_of
 from council.packs.spec import Example, Pack, Question
 from council.subjects.fence import fence
 from council.subjects.wording import Fact
@@ -19,6 +20,14 @@ FINDINGS_TOKENS = 220
 # The sentence comes first: asked for the field first, a small model takes the top line.
 _FINDINGS_FORM = (
     '"findings": [{"reason": "<one short sentence>", "field": "<its label in the data>"}]'
+)
+_WHY = "Why?"
+_WHICH_FACT = "Your conclusion: {}. Which fact shows this best?"
+# From no pack's domain, so that none of it can pass for a subject's.
+_SAMPLE_FINDING = Exchange(
+    f"{fence(['Colour: green', 'Roof: leaks in 3 places'])}\n{_WHICH_FACT.format('a poor house')}",
+    "",
+    "The roof leaks in 3 places, so repairs are due. (Roof)",
 )
 
 
@@ -40,7 +49,8 @@ class _Script:
         self._persona = persona = pack.personas[persona_id]
         self.name = f"persona_{persona_id}"
         self.labels = tuple(pack.labels[field] for field in persona.fields)
-        self.examples = tuple(starmap(self._exchange, enumerate(persona.examples)))
+        self.examples = tuple(chain(*starmap(self._exchanges, enumerate(persona.examples))))
+        self.shows_findings = any(example.finding for example in persona.examples)
         setting = (pack.instructions[persona_id], pack.prompt_order, data_rule(pack), self.examples)
         self.keys = [
             f"{self.name} {digest(setting, one.ask, tuple(one.answers))[:12]}"
@@ -53,11 +63,13 @@ class _Script:
             return question.ask  # The examples show how to answer.
         return f"{question.ask} Answer {either(tuple(question.answers))}."
 
-    def _exchange(self, index: int, example: Example) -> Exchange:
+    def _exchanges(self, index: int, example: Example) -> Iterator[Exchange]:
         """The wordings take turns, so that all of them share one prefix."""
         question = self._persona.wordings[index % len(self._persona.wordings)]
         word = question.firmest(in_favour=example.side == "for")
-        return Exchange(f"{fence(example.data.splitlines())}\n{self.put(question)}", "answer", word)
+        yield Exchange(f"{fence(example.data.splitlines())}\n{self.put(question)}", "answer", word)
+        if example.finding:
+            yield Exchange(_WHY, "", example.finding)
 
 
 _SCRIPTS: dict[tuple[str, str], _Script] = {}
@@ -70,6 +82,7 @@ class PersonaPrompts:
         self, pack: Pack, persona_id: str, facts: Sequence[Fact], caveats: Sequence[str] = ()
     ) -> None:
         self._pack = pack
+        self._facts = facts
         self._persona = pack.personas[persona_id]
         if (pack.hash, persona_id) not in _SCRIPTS:
             _SCRIPTS[pack.hash, persona_id] = _Script(pack, persona_id)
@@ -108,15 +121,25 @@ class PersonaPrompts:
         reply = _reply(scored=True, labels=self._labels if explain else ())
         return self._ask(self._name, task, reply, FINDINGS_TOKENS if explain else 32)
 
-    def findings(self, median: float) -> Ask:
-        conclusion = self._persona.concludes[0 if median > 50 else 1]
-        task = (
-            f"Your conclusion: {conclusion}. Which fact shows this best? "
-            f"Reply in JSON: {{{_FINDINGS_FORM}}}"
-        )
+    def findings(self, median: float, samples: int) -> Ask:
+        task = _WHICH_FACT.format(self._persona.concludes[0 if median > 50 else 1])
+        fields = self._pack.fields
+        cites = tuple(fact.label for fact in self._facts if not fields[fact.field].context)
+        if self._script.shows_findings:
+            # It follows the last wording, all of which the server still has cached.
+            question, last = self.wording(samples - 1)
+            answered = Exchange(last.user, "answer", question.firmest(median > 50))
+            plain = Plain((*last.examples, answered), _WHY, cites)
+        else:
+            # Without the examples, whose facts a small model would report as the subject's.
+            shared = self._pack.prompt_order == "subject_first"
+            form = " Give one short sentence, then its label in brackets." * shared
+            plain = Plain(() if shared else (_SAMPLE_FINDING,), self._lead + task + form, cites)
+        task += f" Reply in JSON: {{{_FINDINGS_FORM}}}"
         reply = _reply(scored=False, labels=self._labels)
-        # Without the examples, whose facts a small model would report as the subject's.
-        return self._ask(f"{self._name}_findings", task, reply, FINDINGS_TOKENS)
+        return replace(
+            self._ask(f"{self._name}_findings", task, reply, FINDINGS_TOKENS), plain=plain
+        )
 
     def _ask(self, name: str, task: str, reply: type[Reply], max_tokens: int) -> Ask:
         temperature = self._persona.temperature

@@ -92,9 +92,8 @@ class Escalation:
 
 
 def _matter(pack: Pack, subject: Subject, result: Result) -> Matter:
-    read = pack.panel_fields | set(pack.judge.fields)
     texts = [("the feeds", caveat) for caveat in subject.caveats()]
-    for fact in facts_of(subject, pack, [name for name in pack.fields if name in read]):
+    for fact in facts_of(subject, pack, pack.council_fields):
         if len(fact.text) <= _LONGEST_FACT:
             texts.append((fact.label, fact.line))
             continue

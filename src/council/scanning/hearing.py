@@ -45,6 +45,10 @@ class Docket(Protocol):
     def record(self, heard: list[Heard]) -> None: ...
 
 
+def is_late(docket: Docket) -> bool:
+    return docket.deadline is not None and docket.deadline <= datetime.now(UTC)
+
+
 class Hearing:
     def __init__(
         self,
@@ -70,11 +74,11 @@ class Hearing:
 
     def take_up(self, docket: Docket) -> None:
         settings, method = self._settings, self.method
-        self.answers = AnswerStore(settings.home, docket.id, docket.fresh, settings.answer_store_mb)
-        self._stack.callback(self.answers.close)
+        answers = AnswerStore(settings.home, docket.id, docket.fresh, settings.answer_store_mb)
+        self._stack.callback(answers.close)
         self._stack.callback(self.loop.stop)
-        self.answers.trim()
-        client = Client(self.answers, settings.seed, settings.sampling, docket.spent)
+        answers.trim()
+        client = Client(answers, settings.seed, settings.sampling, docket.spent)
         self._docket = docket
         self._council = Council(
             self.pack, self.seated, client, method.samples, method.explained, self.counting.advance
@@ -87,8 +91,7 @@ class Hearing:
 
         def run(number: int, own: Sequence[int]) -> None:
             self._batches[number] = [Case(at, self._docket.subject(at)) for at in own]
-            late = self._docket.deadline and self._docket.deadline <= datetime.now(UTC)
-            (self.store if late else work)(number)
+            (self.store if is_late(self._docket) else work)(number)
 
         try:
             run_in_batches(positions, set(self.seated.values()), run, self.loop.stop)
@@ -102,18 +105,18 @@ class Hearing:
             raise
 
     def consult(self, persona_id: str, batch: int) -> list[str]:
-        return self.in_time(lambda: self._council.consult(persona_id, self._batches[batch])) or []
+        return self._in_time(lambda: self._council.consult(persona_id, self._batches[batch])) or []
 
     def gate(self, batch: int) -> int:
         """Returns how many subjects may go to the judge."""
         return len(self._council.gate(self._batches[batch]))
 
     def judge(self, batch: int) -> list[str]:
-        return self.in_time(lambda: self._council.judge(self._batches[batch])) or []
+        return self._in_time(lambda: self._council.judge(self._batches[batch])) or []
 
     def hear(self, batch: int) -> None:
         """Every step, for callers that have no Prefect."""
-        self.in_time(lambda: self._council.hear(self._batches[batch]))
+        self._in_time(lambda: self._council.hear(self._batches[batch]))
         self.store(batch)
 
     def store(self, batch: int) -> None:
@@ -123,7 +126,7 @@ class Hearing:
                 case.judgement = None
         self._docket.record([heard(self._docket.id, case, UNREACHED) for case in cases])
 
-    def in_time(self, step: Callable[[], Awaitable[T]]) -> T | None:
+    def _in_time(self, step: Callable[[], Awaitable[T]]) -> T | None:
         """The step's result, or None if the finish-by time cut it off."""
 
         async def bounded() -> T | None:

@@ -65,7 +65,10 @@ def preview_prompts(
         else:
             for index in range(pack.samples):
                 yield f"{name}, wording {index + 1}", prompts.wording(index)[1]
-            yield f"{name}, findings, for a stand-in score", prompts.findings(_STAND_IN_SCORE)
+            yield (
+                f"{name}, findings, for a stand-in score",
+                prompts.findings(_STAND_IN_SCORE, pack.samples),
+            )
     if scored := [name for name, result in panel.items() if result.status == "scored"]:
         bench, brief = Bench(pack), brief_on(pack, subject, panel, with_long_texts=True)
         order = persona_orders(scored, pack.judge.runs, seed=0)[0]

@@ -32,13 +32,13 @@ class Recorder:
         self._ledger = ledger
         self._spent = spent
         self._statuses = ledger.statuses()
+        self._counts = Counter(self._statuses.values())
         self._turn = threading.Lock()
         self._folded_at = time.monotonic()
 
     @property
     def counts(self) -> dict[str, int]:
-        found = Counter(self._statuses.values())
-        return {status: found[status] for status in get_args(Status)}
+        return _by_status(self._counts)
 
     def record(self, heard: list[Heard]) -> None:
         results = {position: result for position, _, result in heard}
@@ -65,14 +65,18 @@ class Recorder:
         used = {persona.sampling for result in results.values() for persona in result.personas}
         state.samplings = sorted({*state.samplings, *filter(None, used)})
         self._ledger.save()
-        before = self._statuses
-        self._statuses = before | {at: result.status for at, result in results.items()}
-        row = self.row | self.counts | state.spent | {"sampling": "+".join(state.samplings) or None}
-        try:
-            journal.append(
-                self._home, self._ledger.scan_id, state.journal_files, [scan_line(row), *lines]
-            )
-        except BaseException:
-            self._statuses = before
-            raise
+        statuses: dict[int, str] = {at: result.status for at, result in results.items()}
+        replaced = Counter(self._statuses[at] for at in statuses if at in self._statuses)
+        counts = self._counts + Counter(statuses.values()) - replaced
+        row = self.row | _by_status(counts) | state.spent
+        row["sampling"] = "+".join(state.samplings) or None
+        journal.append(
+            self._home, self._ledger.scan_id, state.journal_files, [scan_line(row), *lines]
+        )
+        self._counts = counts
+        self._statuses.update(statuses)
         self._ledger.record(results)
+
+
+def _by_status(counts: Counter[str]) -> dict[str, int]:
+    return {status: counts[status] for status in get_args(Status)}

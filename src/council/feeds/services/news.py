@@ -50,15 +50,9 @@ async def _collected(caller: Caller) -> list[_Item]:
     return items
 
 
-async def _about(caller: Caller, asset: Asset) -> list[_Item]:
-    name = re.compile(rf"(?<![\w-]){re.escape(asset.name)}(?![\w-])")
-    items = await caller.once(_collected)
-    return [item for item in items if asset.name in item.tags or name.search(item.title)]
-
-
 async def headlines(caller: Caller, asset: Asset) -> Reading:
     # Headlines are full of words such as Near and Flow, so only the editors' tag counts.
-    items = [item for item in await _about(caller, asset) if asset.name in item.tags]
+    items = [item for item in await caller.once(_collected) if asset.name in item.tags]
     return {
         "headlines": [item.title for item in items if caller.now - item.at < _RECENT][:_MOST_SHOWN],
         "policy_headlines": [item.title for item in items if "Policy" in item.tags][:_MOST_SHOWN],
@@ -68,9 +62,9 @@ async def headlines(caller: Caller, asset: Asset) -> Reading:
 async def enforcement(caller: Caller, asset: Asset) -> Reading:
     items = [
         item.title
-        for item in await _about(caller, asset)
+        for item in await caller.once(_collected)
         if _ABOUT_CRYPTO.search(item.title + item.summary)
-        and re.search(rf"\b(Charges|Sues|Halts) {re.escape(asset.name)}\b", item.title)
+        and re.search(rf"\b(Charges|Sues|Halts) {re.escape(asset.name)}(?![\w-])", item.title)
     ]
     return {"enforcement_actions": items[:_MOST_SHOWN]}
 
