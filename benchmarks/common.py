@@ -1,50 +1,84 @@
-"""What the benchmarks share: subjects, a scratch home, and running the command."""
+"""What the benchmarks share: scratch homes, stand-in servers, and running the command."""
 
 import json
+import multiprocessing
 import os
-import random
 import subprocess
 import sys
-from collections.abc import Iterator
+import threading
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
 
 import httpx
 
 from council.network import free_port, responds
-from council.packs.loading import load_pack
 from council.processes import Child
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))  # For the scripted server.
+from scripted import ScriptedServer
 
 COUNCIL = str(Path(sys.executable).with_name("council"))
 
 
-def assets(count: int, seed: int = 0) -> list[dict[str, Any]]:
-    """Crypto subjects that fill all nine slices, no two of which share a prompt."""
-    chance = random.Random(seed)
-    example = json.loads(load_pack("crypto").examples.read_text().splitlines()[0])
-    counted = (
-        "dex_buys_24h",
-        "commits_90d",
-        "holder_count",
-        "news_articles_7d",
-        "twitter_followers",
-    )
-    return [
-        example
-        | {field: chance.randrange(1, 999_999) for field in counted}
-        | dict.fromkeys(("public_notice", "legal_status", "team_background"), f"Note {n}.")
-        | {"id": f"asset-{n}", "name": f"Asset {n}", "max_supply": 1000 + n}
-        for n in range(count)
-    ]
+Record = dict[str, Any]
 
 
-def write_assets(file: Path, count: int) -> str:
-    file.write_text("".join(json.dumps(asset) + "\n" for asset in assets(count)))
-    return str(file)
+@contextmanager
+def in_a_process(serve: Callable[..., None], *arguments: object) -> Iterator[None]:
+    """For a server, so that it does not share a core's worth of Python with its client."""
+    process = multiprocessing.get_context("spawn").Process(target=serve, args=arguments)
+    process.start()
+    try:
+        yield
+    finally:
+        process.kill()
+
+
+def wait_for(url: str) -> None:
+    with httpx.Client(trust_env=False) as client:
+        while not responds(client, url):
+            time.sleep(0.1)
+
+
+@contextmanager
+def instant_server() -> Iterator[str]:
+    """Poses as vLLM, and answers at once. /metrics holds its count, and the first call's time."""
+    root = f"http://127.0.0.1:{(port := free_port())}"
+    with in_a_process(_answer_at_once, port):
+        wait_for(f"{root}/health")
+        yield root
+
+
+def _answer_at_once(port: int) -> None:
+    seen: dict[str, float] = {}
+
+    def note(_request: object) -> None:
+        seen.setdefault("first_call", time.time())
+        seen["requests"] = seen.get("requests", 0) + 1
+        server.requests.clear()
+
+    def since_last_read() -> dict[str, float]:
+        return {name: seen.pop(name) for name in list(seen)}
+
+    server = ScriptedServer(note, port=port, vllm="0.32.0", metrics=since_last_read)
+    threading.Event().wait()
+
+
+def timed(*command: str) -> tuple[float, float]:
+    """Seconds, and peak megabytes."""
+    with TemporaryFile("w+") as log:
+        started = time.monotonic()
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=log)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.monotonic() - started
+        if os.waitstatus_to_exitcode(status) not in (0, 3):
+            log.seek(0)
+            sys.exit(f"Failed: {command}\n{log.read()[-3000:]}")
+    return seconds, usage.ru_maxrss / 1000
 
 
 @contextmanager

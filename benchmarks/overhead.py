@@ -1,92 +1,69 @@
-"""What council itself costs: each interface beside plain asyncio, against an instant server.
+"""What council itself costs, through each interface, against a server that answers at once.
 
 uv run python benchmarks/overhead.py [SUBJECTS ...]
 """
 
-import asyncio
-import multiprocessing
 import os
-import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import Any
 
 import httpx
 
-import council
-from common import COUNCIL, assets, prefect_server, scratch_home, write_assets
-from council.network import free_port
-from scripted import ScriptedServer
-
-CONCURRENCY = 32
+from assets import assets, write_assets
+from common import COUNCIL, instant_server, prefect_server, scratch_home, timed
 
 
-def serve(port: int) -> None:
-    server = ScriptedServer(lambda request: server.requests.clear(), port=port)
-    time.sleep(86_400)
-
-
-def one_subjects_requests() -> list[dict[str, Any]]:
-    recorder = ScriptedServer()
-    with scratch_home():
-        council.evaluate(assets(1), endpoint=recorder.url)
-    return [request.body for request in recorder.requests]
-
-
-async def plain(url: str, bodies: list[dict[str, Any]], subjects: int) -> None:
-    """The same requests and nothing else: no checks, validation, storage or orchestration."""
-    waiting = (body for _ in range(subjects) for body in bodies)
-
-    async def worker() -> None:
-        async with httpx.AsyncClient(trust_env=False, verify=False) as client:
-            for body in waiting:
-                (await client.post(f"{url}/chat/completions", json=body)).json()
-
-    await asyncio.gather(*(worker() for _ in range(CONCURRENCY)))
-
-
-def measure(*command: str) -> tuple[float, float]:
-    """Seconds, and peak megabytes."""
-    started = time.monotonic()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"Failed: {command}")
-    return time.monotonic() - started, usage.ru_maxrss / 1000
-
-
-def compare(url: str, bodies: list[dict[str, Any]], subjects: int, home: Path) -> None:
-    file = write_assets(home / "in.jsonl", subjects)
-    started = time.monotonic()
-    asyncio.run(plain(url, bodies, subjects))
-    baseline = time.monotonic() - started
-    print(f"\n{subjects:,} subjects. Plain asyncio: {baseline:.2f} s")
+def scans(root: str, subjects: int, home: Path) -> None:
+    file = write_assets(home / "in.jsonl", assets(subjects))
     flow = f"from council.flows.scan import *; scan_flow({file!r}, options=ScanOptions(fresh=True))"
-    scans = {
+    commands = {
         "Python": (sys.executable, "-c", f"import council; council.evaluate({file!r}, fresh=True)"),
         "flow": (sys.executable, "-c", flow),
         "command": (COUNCIL, "scan", file, "--fresh"),
-        "command, classic": (COUNCIL, "scan", file, "--fresh", "--sampling=classic"),
         "command, all reused": (COUNCIL, "scan", file),
     }
-    for name, command in scans.items():
-        seconds, megabytes = measure(*command)
-        print(f"{name:22}{seconds:7.1f} s {seconds / baseline:7.1f}× plain {megabytes:6.0f} MB")
+    print(f"\n{subjects:,} subjects")
+    for name, command in commands.items():
+        started = time.time()
+        seconds, megabytes = timed(*command)
+        seen = httpx.get(f"{root}/metrics", trust_env=False).json()
+        first = f"first call at {seen['first_call'] - started:.1f} s" if seen else "no call"
+        print(f"{name:22}{seconds:7.1f} s {megabytes:6.0f} MB, {first}")
+
+
+def other_commands(subjects: int, home: Path) -> None:
+    labelled = [one | {"good": n % 2} for n, one in enumerate(assets(subjects))]
+    label = (
+        write_assets(home / "labelled.jsonl", labelled),
+        "--label",
+        "good",
+        "--favourable",
+        "1",
+    )
     for arguments in (
-        ["--help"],
-        ["sql", "SELECT status, count(*) FROM verdicts GROUP BY ALL"],
-        ["show", "asset-0"],
+        ("--help",),
+        ("sql", "SELECT status, count(*) FROM verdicts GROUP BY ALL"),
+        ("show", "asset-0"),
+        ("packs", "check", "crypto"),
+        ("doctor",),
+        ("deliberate", "Should we open a second shop?"),
+        ("outcomes", "import", *label),
+        ("eval", *label),
+        ("replay",),
+        ("report", "-o", str(home / "report.html")),
+        ("backup", str(home / "backup.duckdb")),
     ):
-        print(f"{arguments[0]:22}{measure(COUNCIL, *arguments)[0]:7.2f} s")
+        seconds, megabytes = timed(COUNCIL, *arguments)
+        print(f"{arguments[0]:22}{seconds:7.1f} s {megabytes:6.0f} MB")
 
 
 if __name__ == "__main__":
-    port = free_port()
-    multiprocessing.get_context("spawn").Process(target=serve, args=(port,), daemon=True).start()
-    requests = one_subjects_requests()
-    endpoint = os.environ["COUNCIL_ENDPOINT"] = f"http://127.0.0.1:{port}/v1"
-    with prefect_server():
-        for count in map(int, sys.argv[1:] or (1, 1000)):
+    with prefect_server(), instant_server() as server:
+        os.environ["COUNCIL_ENDPOINT"] = server
+        for count in map(int, sys.argv[1:] or (10, 1000, 10_000)):
             with scratch_home() as folder:
-                compare(endpoint, requests, count, folder)
+                httpx.get(f"{server}/metrics", trust_env=False)
+                scans(server, count, folder)
+                if count <= 1000:
+                    other_commands(count, folder)

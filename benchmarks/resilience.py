@@ -12,7 +12,8 @@ import sys
 import time
 from pathlib import Path
 
-from common import COUNCIL, one_row, prefect_server, run_council, scratch_home, write_assets
+from assets import assets, write_assets
+from common import COUNCIL, one_row, prefect_server, run_council, scratch_home
 from council.network import free_port
 from scripted import FAILURES, HANG, Request, ScriptedServer
 
@@ -41,7 +42,9 @@ def chaos(home: Path) -> None:
 
     servers = [ScriptedServer(script), ScriptedServer(script)]
     dead = f"http://127.0.0.1:{free_port()}/v1"
-    seconds = timed_scan(write_assets(home / "in.jsonl", 1000), dead, *(s.url for s in servers))
+    seconds = timed_scan(
+        write_assets(home / "in.jsonl", assets(1000)), dead, *(s.url for s in servers)
+    )
     requests = sum(len(server.requests) for server in servers)
     print(
         f"20% of replies fail, one server of three is dead: {seconds:.0f} s, {requests:,} requests"
@@ -50,7 +53,7 @@ def chaos(home: Path) -> None:
 
 
 def hang(home: Path) -> None:
-    file, turn = write_assets(home / "in.jsonl", 200), itertools.count()
+    file, turn = write_assets(home / "in.jsonl", assets(200)), itertools.count()
     hanging = ScriptedServer(lambda request: HANG if next(turn) > 1500 else None)
     hung = timed_scan(file, ScriptedServer().url, hanging.url)
     print(one_row(TALLY))
@@ -62,7 +65,13 @@ def kills(home: Path) -> None:
     subjects, chance = 300, random.Random(0)
     needed = subjects * CALLS_A_SUBJECT
     server = ScriptedServer(lambda request: asyncio.sleep(0.05))
-    scan = ["scan", write_assets(home / "in.jsonl", subjects), "--resume", "--endpoint", server.url]
+    scan = [
+        "scan",
+        write_assets(home / "in.jsonl", assets(subjects)),
+        "--resume",
+        "--endpoint",
+        server.url,
+    ]
     # Three kills fall in the start-up, and the others after a random number of calls.
     moments = [0, *sorted(chance.sample(range(needed), 17)), 0, 0]
     moments.insert(9, moments.pop())
