@@ -26,7 +26,7 @@ from peer_job import peer_job
 PEERS = Path(__file__).with_name("peers")
 CONTESTANTS = ("plain", "default", "inspect", "classic")
 _SPENT = """SELECT requests, prompt_tokens - cached_tokens AS uncached, output_tokens AS output,
-    subjects - incomplete - rejected AS verdicts,
+    subjects, incomplete,
     (SELECT count(*) FROM findings WHERE scan_id = s.scan_id) AS findings,
     (SELECT count(*) FROM persona_results WHERE scan_id = s.scan_id AND reused) AS reused
 FROM scans AS s ORDER BY started_at DESC LIMIT 1"""
@@ -54,9 +54,17 @@ def run_peer(python: str, script: str, cold: served.Cold, file: str) -> Record:
         job.write_text(json.dumps(peer_job(file, server)))
         row["seconds"] = timed(python, str(PEERS / script), str(job), str(result))[0]
     row |= json.loads(result.read_text())
-    done = [one for one in row.pop("results") if one["status"] != "incomplete"]
-    kept = sum(len(samples[0]["findings"]) for one in done for samples in one["panel"].values())
-    return row | {"verdicts": len(done), "findings": kept, "reused": 0}
+    results = row.pop("results")
+    kept = (
+        samples[0]["findings"] for one in results for samples in one["panel"].values() if samples
+    )
+    incomplete = sum(one["status"] == "incomplete" for one in results)
+    return row | {
+        "subjects": len(results),
+        "incomplete": incomplete,
+        "findings": sum(map(len, kept)),
+        "reused": 0,
+    }
 
 
 def run_council(cold: served.Cold, file: str, *options: str) -> Record:
@@ -82,18 +90,16 @@ def runs_of(name: str, cold: served.Cold, subjects: list[Record]) -> Iterator[tu
 
 
 def print_table(runs: dict[str, list[Record]]) -> None:
-    """All but the times are figures a verdict. Tokens are the server's count, then the client's."""
+    """Figures a subject, finished or not. Tokens are the server's count, then the client's."""
 
     def each(name: str, figure: str) -> float:
-        return fmean(run[figure] for run in runs[name]) / fmean(
-            run["verdicts"] for run in runs[name]
-        )
+        return fmean(run[figure] / run["subjects"] for run in runs[name])
 
     peers = (each(name, "seconds") for name in runs if not name.startswith("council"))
     best = min(peers, default=float("nan"))
     print(
         "| | seconds | verdicts an hour | against the faster peer | requests | uncached prompt tokens "
-        "| output tokens | findings | reused slices |\n" + "|---" * 9 + "|"
+        "| output tokens | findings | reused slices | incomplete |\n" + "|---" * 10 + "|"
     )
     for name, own in runs.items():
         cells = [
@@ -107,6 +113,7 @@ def print_table(runs: dict[str, list[Record]]) -> None:
                 for kind in ("uncached", "output")
             ),
             *(f"{each(name, figure):.1f}" for figure in ("findings", "reused")),
+            f"{each(name, 'incomplete'):.0%}",
         ]
         print(f"| {' | '.join(cells)} |")
 

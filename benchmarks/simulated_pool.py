@@ -36,30 +36,26 @@ class Gpu:
     """Continuous batching with a prefix cache. A step takes the longer of reading the weights and
     computing its tokens, so a small batch wastes capacity, as on a real GPU."""
 
-    def __init__(self, speed: float, tokens_a_second: float) -> None:
+    def __init__(self, speed: float, tokens_a_second: float, pools_blocks: set[int]) -> None:
+        self._pools_blocks = pools_blocks
         self._speed, self._rate = speed, tokens_a_second
         self._blocks: set[int] = set()
         self._queue: deque[_Sequence] = deque()
         self._stepping: asyncio.Task[None] | None = None
-        self.seen = {"tokens": 0.0}
+        self.seen = {"tokens": 0.0, "needed": 0.0}
 
     async def answer(self, request: Request) -> None:
         self.seen.setdefault("first", time.time())
         written = 1 if request.body.get("logprobs") else 20 if "line" in request.grammar else 55
         done = asyncio.get_running_loop().create_future()
-        self._queue.append(_Sequence(self._uncached(request.prompt), written - 1, done))
+        prompt = request.prompt
+        # What one cache for the whole pool would have read. Anything more counts as waste.
+        self.seen["needed"] += _uncached(prompt, self._pools_blocks) + written - 1
+        self._queue.append(_Sequence(_uncached(prompt, self._blocks), written - 1, done))
         if not self._stepping or self._stepping.done():
             self._stepping = asyncio.create_task(self._step())
         await done
         self.seen["last"] = time.time()
-
-    def _uncached(self, prompt: str) -> int:
-        size, chain, cached = _BLOCK_TOKENS * _CHARACTERS_A_TOKEN, 0, 0
-        for end in range(size, len(prompt), size):
-            chain = hash((chain, prompt[end - size : end]))
-            cached += chain in self._blocks
-            self._blocks.add(chain)
-        return -(-len(prompt) // _CHARACTERS_A_TOKEN) - cached * _BLOCK_TOKENS
 
     async def _step(self) -> None:
         running: list[_Sequence] = []
@@ -82,9 +78,19 @@ class Gpu:
             running = [one for one in running if not one.done.done()]
 
 
+def _uncached(prompt: str, blocks: set[int]) -> int:
+    size, chain, cached = _BLOCK_TOKENS * _CHARACTERS_A_TOKEN, 0, 0
+    for end in range(size, len(prompt), size):
+        chain = hash((chain, prompt[end - size : end]))
+        cached += chain in blocks
+        blocks.add(chain)
+    return -(-len(prompt) // _CHARACTERS_A_TOKEN) - cached * _BLOCK_TOKENS
+
+
 def _serve(speeds: dict[int, float], tokens_a_second: float) -> None:
+    pools_blocks: set[int] = set()
     for port, speed in speeds.items():
-        gpu = Gpu(speed, tokens_a_second)
+        gpu = Gpu(speed, tokens_a_second, pools_blocks)
         server = ScriptedServer(gpu.answer, port=port, vllm="0.32.0", metrics=gpu.seen.copy)
         server.requests = deque(maxlen=0)
     threading.Event().wait()
@@ -101,11 +107,10 @@ def scan(subjects: int, speeds: tuple[float, ...], tokens_a_second: float) -> li
         return [httpx.get(f"{root}/metrics", trust_env=False).json() for root in roots]
 
 
-def main(subjects: int = 3000, tokens_a_second: int = 12_000) -> None:
+def main(subjects: int = 5000, tokens_a_second: int = 12_000) -> None:
     with prefect_server():
-        # The work that a verdict needs, from one server: what spreading it adds counts as waste.
-        (alone,) = scan(subjects, (1000,), tokens_a_second)
         pool = scan(subjects, SPEEDS, tokens_a_second)
+    needed = sum(one["needed"] for one in pool)
     seconds = max(one["last"] for one in pool) - min(one["first"] for one in pool)
     capacity = sum(SPEEDS) * tokens_a_second * seconds
     busy = (
@@ -113,10 +118,10 @@ def main(subjects: int = 3000, tokens_a_second: int = 12_000) -> None:
         for one, speed in zip(pool, SPEEDS, strict=True)
     )
     print(
-        f"Simulated: {subjects / seconds:.1f} verdicts a second, {alone['tokens'] / capacity:.1%} of capacity"
+        f"Simulated: {subjects / seconds:.1f} verdicts a second, {needed / capacity:.1%} of capacity"
     )
     print(
-        f"{alone['tokens'] / subjects:,.0f} tokens a verdict; each server was busy for",
+        f"{needed / subjects:,.0f} tokens a verdict; each server was busy for",
         *(f"{share:.0%}" for share in busy),
     )
 

@@ -11,6 +11,8 @@ import pytest
 
 import council
 from council.errors import PoolDownError
+from council.inference.endpoints import Endpoint
+from council.inference.server import Server
 from council.network import free_port
 from council.packs.scaffold import create_pack
 from helpers import edit, proposals, rows, statuses
@@ -162,3 +164,12 @@ def test_a_shared_prefix_stays_on_one_server(serve, tmp_path):
     )
     assert all(len(server.requests) > 200 for server in servers)
     assert sum(homes.values()) / len(homes) < 2  # Three if requests were spread blindly.
+
+
+@pytest.mark.parametrize(("quickest", "limit"), [(1.0, 8), (2.5, 256)])
+def test_a_server_that_lags_behind_its_pool_is_given_less(quickest, limit):
+    server = Server(Endpoint("http://127.0.0.1:1/v1"), ceiling=256, timeout=120)
+    for latency in [0.1] * 300 + [4.0] * 2000:
+        server.leases = int(server.limit)
+        server.note_success(latency, quickest)
+    assert server.limit == limit

@@ -1,3 +1,4 @@
+import asyncio
 import math
 
 import pytest
@@ -73,7 +74,7 @@ def test_the_answer_store_keeps_to_its_size_and_keeps_what_is_used(tmp_path):
     store = AnswerStore(tmp_path, "scan", fresh=False, most_megabytes=1)
     answer = Answer(reply={"text": "x" * 300}, call=Call(model="m", seed=0, latency_ms=1))
     for number in range(20_000):
-        store.put(str(number), answer)
+        asyncio.run(store.put(str(number), answer))
         assert store.get("0") == answer
     assert store.get("1") is None
     store.close()

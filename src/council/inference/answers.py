@@ -1,12 +1,17 @@
 """Model answers, kept by everything that determines them. This gives both resume and reuse."""
 
+import asyncio
 import time
+from contextlib import suppress
 from pathlib import Path
 
+from council.errors import StorageError
 from council.files import open_sqlite, private_folder, storing
 from council.inference.asks import Answer
 
+# A checkpoint waits for the disk, and every model call with it, so it is rare.
 _SCHEMA = """
+PRAGMA wal_autocheckpoint = 10000;
 CREATE TABLE IF NOT EXISTS answers (
     key TEXT, scan_id TEXT, answer TEXT NOT NULL, used_at REAL NOT NULL, UNIQUE (key, scan_id)
 );
@@ -24,7 +29,9 @@ class AnswerStore:
         self._fresh = fresh
         self._most_bytes = most_megabytes * 1e6
         self._database = open_sqlite(self._path, _SCHEMA)
-        self._written = 0
+        self._arrived: list[tuple[str, str, str, float]] = []
+        self._used: list[int] = []
+        self._untrimmed = 0
 
     def get(self, key: str) -> Answer | None:
         with storing(self._path):
@@ -33,24 +40,41 @@ class AnswerStore:
                 "ORDER BY scan_id = ?2 DESC, rowid DESC LIMIT 1",
                 (key, self._scan_id, not self._fresh),
             ).fetchall()
-            if not rows:
-                return None
-            row, scan_id, stored = rows[0]
-            self._database.execute(
-                "UPDATE answers SET used_at = ? WHERE rowid = ?", (time.time(), row)
-            )
+        if not rows:
+            return None
+        row, scan_id, stored = rows[0]
+        self._used.append(row)
+        if len(self._used) >= _TRIM_EVERY:
+            self._commit()
         answer = Answer.model_validate_json(stored)
         answer.call.reused = scan_id != self._scan_id
         return answer
 
-    def put(self, key: str, answer: Answer) -> None:
-        with storing(self._path):
-            self._database.execute(
-                "INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?)",
-                (key, self._scan_id, answer.model_dump_json(exclude_defaults=True), time.time()),
+    async def put(self, key: str, answer: Answer) -> None:
+        """It is on disk on return. Answers that arrive together share one commit."""
+        stored = answer.model_dump_json(exclude_defaults=True)
+        self._arrived.append((key, self._scan_id, stored, time.time()))
+        try:
+            await asyncio.sleep(0)
+        finally:
+            self._commit()
+
+    def _commit(self) -> None:
+        if not (self._arrived or self._used):
+            return
+        with storing(self._path), self._database as database:
+            database.execute("BEGIN IMMEDIATE")
+            database.executemany(
+                "INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?)", self._arrived
             )
-        self._written += 1
-        if self._written % _TRIM_EVERY == 0:
+            database.execute(
+                "UPDATE answers SET used_at = ? WHERE rowid IN (SELECT value FROM json_each(?))",
+                (time.time(), str(self._used)),
+            )
+        self._untrimmed += len(self._arrived)
+        self._arrived, self._used = [], []
+        if self._untrimmed >= _TRIM_EVERY:
+            self._untrimmed = 0
             self.trim()
 
     def trim(self) -> None:
@@ -68,4 +92,6 @@ class AnswerStore:
                 )
 
     def close(self) -> None:
+        with suppress(StorageError):  # Only the times of use are left to write.
+            self._commit()
         self._database.close()

@@ -162,9 +162,9 @@ class Conversation:
                     model=model.name, seed=seed + offset, latency_ms=latency * 1000, **share
                 )
                 answer = answers[index] = Answer(**parsed._asdict(), call=call)
-                self._client.store.put(f"{key}/{index}", answer)
                 dialect.note_success(body)
                 model.note_success(server, ask, latency)
+                await self._client.store.put(f"{key}/{index}", answer)
             if invalid:
                 raise invalid
         except faults.AttemptError as error:

@@ -96,7 +96,8 @@ class ModelPool:
         self._known_good = self._known_good or ask
         self._slowest = max(latency, self._slowest * 0.98)
         self._troubled_since, self._patience = None, self._outage_wait
-        server.note_success(latency)
+        usual = (one.latency for one in self.router.servers if one.latency and one.leases)
+        server.note_success(latency, min(usual, default=latency))
         self.router.dispatch()
 
     def note_failure(self, server: Server, error: AttemptError, seconds: float) -> None:

@@ -24,6 +24,8 @@ from council.inference.replies import TOO_LONG, Completion, error_text, read_com
 from council.network import retry_after
 
 _FIRST_LIMIT = 8
+_LAGGING = 2
+_ALWAYS_QUICK = 0.5
 
 
 class Server:
@@ -39,6 +41,8 @@ class Server:
         """Why it is out of service."""
         self.failures_in_a_row = 0
         self.last_success: float | None = None
+        self.latency: float | None = None
+        """Of its recent replies, smoothed."""
         self._timeout = timeout
         self._growth = 1.0
         self._session: aiohttp.ClientSession | None = None
@@ -48,12 +52,19 @@ class Server:
     def has_room(self) -> bool:
         return self.trouble is None and self.leases < int(self.limit)
 
-    def note_success(self, latency: float) -> None:
-        """Grow while the server keeps up. A long queue only brings time-outs closer."""
+    def note_success(self, latency: float, quickest: float) -> None:
+        """Grow while the server keeps up. A long queue only brings time-outs closer.
+
+        `quickest` is the usual latency of the pool's best server. One that lags far behind it would
+        hold up every batch, and the end of the scan, with work that others could have done.
+        """
+        self.latency = latency if self.latency is None else 0.98 * self.latency + 0.02 * latency
         if self.last_success is None:
             self.limit = _FIRST_LIMIT
         elif latency > self._timeout / 4:
             self.limit -= 1
+        elif self.latency > max(_LAGGING * quickest, _ALWAYS_QUICK):
+            self.limit -= 0.25 * (self.limit > _FIRST_LIMIT)
         elif latency < self._timeout / 8 and self.leases >= int(self.limit):
             self.limit += self._growth
         self.limit = max(1.0, min(self.limit, self.ceiling))
