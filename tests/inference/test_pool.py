@@ -166,7 +166,7 @@ def test_a_shared_prefix_stays_on_one_server(serve, tmp_path):
     assert sum(homes.values()) / len(homes) < 2  # Three if requests were spread blindly.
 
 
-@pytest.mark.parametrize(("quickest", "limit"), [(1.0, 8), (2.5, 256)])
+@pytest.mark.parametrize(("quickest", "limit"), [(1.0, 32), (2.5, 256)])
 def test_a_server_that_lags_behind_its_pool_is_given_less(quickest, limit):
     server = Server(Endpoint("http://127.0.0.1:1/v1"), ceiling=256, timeout=120)
     for latency in [0.1] * 300 + [4.0] * 2000:

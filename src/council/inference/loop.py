@@ -6,7 +6,7 @@ state belong to one loop, so every caller hands its work to this one.
 
 import asyncio
 import threading
-from collections.abc import Coroutine, Iterable
+from collections.abc import Callable, Coroutine, Iterable
 from concurrent.futures import CancelledError
 from datetime import UTC, datetime
 from typing import Any, TypeVar
@@ -28,15 +28,23 @@ class IoLoop:
 
     def run(self, work: Coroutine[Any, Any, T]) -> T:
         """Run `work` on the loop and wait for it, from any other thread."""
+        return self.start(work)()
+
+    def start(self, work: Coroutine[Any, Any, T]) -> Callable[[], T]:
+        """Returns a function that waits for the result."""
         with self._lock:
             if self._stopped:
                 work.close()
                 raise ScanStoppedError("The scan was stopped.")
             future = asyncio.run_coroutine_threadsafe(work, self._loop)
-        try:
-            return future.result()
-        except CancelledError:
-            raise ScanStoppedError("The scan was stopped.") from None
+
+        def result() -> T:
+            try:
+                return future.result()
+            except CancelledError:
+                raise ScanStoppedError("The scan was stopped.") from None
+
+        return result
 
     def stop(self) -> None:
         """Cancel all work and refuse more. Those who wait get ScanStoppedError."""

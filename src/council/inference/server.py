@@ -25,6 +25,7 @@ from council.network import retry_after
 
 _FIRST_LIMIT = 8
 _LAGGING = 2
+_LAGGARDS_LIMIT = 32
 _ALWAYS_QUICK = 0.5
 
 
@@ -64,7 +65,7 @@ class Server:
         elif latency > self._timeout / 4:
             self.limit -= 1
         elif self.latency > max(_LAGGING * quickest, _ALWAYS_QUICK):
-            self.limit -= 0.25 * (self.limit > _FIRST_LIMIT)
+            self.limit -= 0.25 * (self.limit > _LAGGARDS_LIMIT)
         elif latency < self._timeout / 8 and self.leases >= int(self.limit):
             self.limit += self._growth
         self.limit = max(1.0, min(self.limit, self.ceiling))

@@ -9,7 +9,7 @@ from council.inference.pool import ModelPool
 
 _LARGEST = 64
 _FEWEST_AT_ONCE = 2
-_MOST_AT_ONCE = 24
+_MOST_AT_ONCE = 48
 _LOOK_EVERY_SECONDS = 0.25
 
 

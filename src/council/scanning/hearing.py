@@ -68,6 +68,7 @@ class Hearing:
         self._settings = settings
         self._stack = stack
         self._batches: dict[int, list[Case]] = {}
+        self._judging: dict[int, Callable[[], list[str] | None]] = {}
         untuned = dict.fromkeys(model.name for model in self.seated.values() if not model.offsets)
         if untuned and settings.sampling != "classic":
             progress.note(f"No offsets for {', '.join(untuned)}: see `council packs tune`.")
@@ -105,18 +106,24 @@ class Hearing:
             raise
 
     def consult(self, persona_id: str, batch: int) -> list[str]:
-        return self._in_time(lambda: self._council.consult(persona_id, self._batches[batch])) or []
+        return self._start(lambda: self._council.consult(persona_id, self._batches[batch]))() or []
 
     def gate(self, batch: int) -> int:
-        """Returns how many subjects may go to the judge."""
-        return len(self._council.gate(self._batches[batch]))
+        """Returns how many subjects may go to the judge.
+
+        The judge begins at once, since a busy Prefect server can take seconds to open its subflow.
+        """
+        if passed := self._council.gate(self._batches[batch]):
+            self._judging[batch] = self._start_judge(batch)
+        return len(passed)
 
     def judge(self, batch: int) -> list[str]:
-        return self._in_time(lambda: self._council.judge(self._batches[batch])) or []
+        """Wait for the judge's first round or, called again, hold another."""
+        return (self._judging.pop(batch, None) or self._start_judge(batch))() or []
 
     def hear(self, batch: int) -> None:
         """Every step, for callers that have no Prefect."""
-        self._in_time(lambda: self._council.hear(self._batches[batch]))
+        self._start(lambda: self._council.hear(self._batches[batch]))()
         self.store(batch)
 
     def store(self, batch: int) -> None:
@@ -126,8 +133,11 @@ class Hearing:
                 case.judgement = None
         self._docket.record([heard(self._docket.id, case, UNREACHED) for case in cases])
 
-    def _in_time(self, step: Callable[[], Awaitable[T]]) -> T | None:
-        """The step's result, or None if the finish-by time cut it off."""
+    def _start_judge(self, batch: int) -> Callable[[], list[str] | None]:
+        return self._start(lambda: self._council.judge(self._batches[batch]))
+
+    def _start(self, step: Callable[[], Awaitable[T]]) -> Callable[[], T | None]:
+        """Returns a wait for the step's result, which is None if the finish-by time cut it off."""
 
         async def bounded() -> T | None:
             with suppress(TimeoutError):
@@ -135,7 +145,7 @@ class Hearing:
                     return await step()
             return None
 
-        return self.loop.run(bounded())
+        return self.loop.start(bounded())
 
 
 def heard(scan_id: str, case: Case, if_unjudged: Outcome) -> Heard:
