@@ -13,6 +13,8 @@ import httpx
 from assets import assets, write_assets
 from common import COUNCIL, instant_server, prefect_server, scratch_home, timed
 
+_SMALL = 1000
+
 
 def scans(root: str, subjects: int, home: Path) -> None:
     file = write_assets(home / "in.jsonl", assets(subjects))
@@ -25,6 +27,8 @@ def scans(root: str, subjects: int, home: Path) -> None:
     }
     print(f"\n{subjects:,} subjects")
     for name, command in commands.items():
+        if subjects > _SMALL and name not in ("Python", "command"):
+            continue
         started = time.time()
         seconds, megabytes = timed(*command)
         seen = httpx.get(f"{root}/metrics", trust_env=False).json()
@@ -65,5 +69,5 @@ if __name__ == "__main__":
             with scratch_home() as folder:
                 httpx.get(f"{server}/metrics", trust_env=False)
                 scans(server, count, folder)
-                if count <= 1000:
+                if count <= _SMALL:
                     other_commands(count, folder)

@@ -49,6 +49,8 @@ def vllm(model: str, pool_arguments: list[str]) -> Iterator[Cold]:
         if client.post(f"{root}/reset_prefix_cache").is_error:
             sys.exit("vLLM did not empty its prefix cache.")
         yield Served(root, model)
+        if "Restarting" in pool.log.read_text():
+            sys.exit(f"vLLM failed, so the run does not count:\n{pool.log.read_text()}")
 
     with (
         TemporaryDirectory() as home,
@@ -58,10 +60,7 @@ def vllm(model: str, pool_arguments: list[str]) -> Iterator[Cold]:
         httpx.Client(trust_env=False, timeout=60) as client,
     ):
         pool.wait_until(lambda: responds(client, f"{root}/health"), 3600, "vLLM", "")
-        # The first requests compile kernels and grammars, which no contestant should pay for.
-        for sampling in ("probability", "classic"):
-            scan = f"council.evaluate(limit=1, endpoint={root!r}, home={home!r}, sampling={sampling!r})"
-            timed(sys.executable, "-c", f"import council; {scan}")
+        timed(COUNCIL, "doctor", "--endpoint", root)  # No contestant should pay for its first requests.
         yield cold
 
 
