@@ -60,7 +60,9 @@ def vllm(model: str, pool_arguments: list[str]) -> Iterator[Cold]:
         httpx.Client(trust_env=False, timeout=60) as client,
     ):
         pool.wait_until(lambda: responds(client, f"{root}/health"), 3600, "vLLM", "")
-        timed(COUNCIL, "doctor", "--endpoint", root)  # No contestant should pay for its first requests.
+        timed(
+            COUNCIL, "doctor", "--endpoint", root
+        )  # No contestant should pay for its first requests.
         yield cold
 
 

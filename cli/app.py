@@ -1,6 +1,5 @@
 """The `council` command."""
 
-import gc
 import io
 import os
 import signal
@@ -24,6 +23,7 @@ from council.cli import (
 from council.cli.terminal import say
 
 from council.errors import CouncilError
+from council.garbage import collecting_seldom
 
 app = typer.Typer(
     add_completion=False,
@@ -70,10 +70,9 @@ def council(
 
 
 def main() -> None:
-    # By default, the collector takes a fifth of the time of the imports, and of a scan.
-    gc.set_threshold(100_000)
     try:
-        _run()
+        with collecting_seldom():
+            _run()
     except SystemExit as ending:
         if "prefect" not in sys.modules:
             raise

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple, Protocol, TypeVar
 
 from council.errors import CouncilError
+from council.garbage import collecting_seldom
 from council.inference.answers import AnswerStore
 from council.inference.client import Client
 from council.inference.loop import IoLoop, until
@@ -59,6 +60,7 @@ class Hearing:
         progress: Progress,
         stack: ExitStack,
     ) -> None:
+        stack.enter_context(collecting_seldom())
         self.pack = pack
         self.loop = IoLoop()
         self.models = open_models(settings, progress, self.loop, stack)
