@@ -107,7 +107,7 @@ def scan(subjects: int, speeds: tuple[float, ...], tokens_a_second: float) -> li
         return [httpx.get(f"{root}/metrics", trust_env=False).json() for root in roots]
 
 
-def main(subjects: int = 5000, tokens_a_second: int = 12_000) -> None:
+def main(subjects: int = 4000, tokens_a_second: int = 8000) -> None:
     with prefect_server():
         pool = scan(subjects, SPEEDS, tokens_a_second)
     needed = sum(one["needed"] for one in pool)

@@ -23,7 +23,7 @@ from council.cli import (
 from council.cli.terminal import say
 
 from council.errors import CouncilError
-from council.garbage import collecting_seldom
+from council.interpreter import tuned_for_scanning
 
 app = typer.Typer(
     add_completion=False,
@@ -71,7 +71,7 @@ def council(
 
 def main() -> None:
     try:
-        with collecting_seldom():
+        with tuned_for_scanning():
             _run()
     except SystemExit as ending:
         if "prefect" not in sys.modules:

@@ -63,7 +63,11 @@ class Client:
 class Conversation:
     """Asks that share a prompt prefix. They keep to one server, which has that prefix cached."""
 
-    def __init__(self, client: Client, model: ModelPool, priority: Priority, prefix: str) -> None:
+    def __init__(
+        self, client: Client, model: ModelPool, priority: Priority, prefix: str, weight: int = 1
+    ) -> None:
+        """`weight` is how many of the server's places it takes."""
+        self._weight = weight
         self.model = model
         self.sampling = client.sampling_for(model)
         self._client = client
@@ -213,13 +217,15 @@ class Conversation:
         if self._server and self._server.trouble:
             self._leave_server()
         if self._server is None:
-            self._server = await self.model.acquire(self._priority, self._prefix, self._failed_on)
+            self._server = await self.model.acquire(
+                self._priority, self._prefix, self._weight, self._failed_on
+            )
         return self._server
 
     def _leave_server(self) -> None:
         if self._server:
             server, self._server = self._server, None
-            self.model.router.release(server)
+            self.model.router.release(server, self._weight)
 
     def _refuse_overlong(self, ask: Ask) -> None:
         """Refuse what cannot fit under any tokenizer. Closer cases are the server's to tell."""

@@ -81,10 +81,12 @@ class ModelPool:
         """Tighter than the time-out while replies are quick, so that a lost one is soon resent."""
         return min(self.timeout, max(_SHORTEST_DEADLINE, 10 * self._slowest) * 3.0**time_outs)
 
-    async def acquire(self, priority: Priority, prefix: int, avoid: Server | None) -> Server:
+    async def acquire(
+        self, priority: Priority, prefix: int, weight: int, avoid: Server | None
+    ) -> Server:
         if self._down:
             raise self._down
-        return await self.router.acquire(priority, prefix, avoid)
+        return await self.router.acquire(priority, prefix, weight, avoid)
 
     async def keep_to_rate(self) -> None:
         if self.own.requests_per_minute:

@@ -19,6 +19,7 @@ class _Request:
     priority: Priority
     arrival: int
     prefix: int = field(compare=False)
+    weight: int = field(compare=False)
     avoid: Server | None = field(compare=False)
     granted: asyncio.Future[Server] = field(compare=False)
 
@@ -37,20 +38,22 @@ class Router:
         """Requests wait only while no server has room, so room means that there are too few."""
         return any(server.has_room for server in self.servers)
 
-    async def acquire(self, priority: Priority, prefix: int, avoid: Server | None) -> Server:
+    async def acquire(
+        self, priority: Priority, prefix: int, weight: int, avoid: Server | None
+    ) -> Server:
         granted = asyncio.get_running_loop().create_future()
-        request = _Request(priority, next(self._arrivals), prefix, avoid, granted)
+        request = _Request(priority, next(self._arrivals), prefix, weight, avoid, granted)
         heapq.heappush(self._queue, request)
         self.dispatch()
         try:
             return await request.granted
         except asyncio.CancelledError:
             if not granted.cancelled() and not granted.exception():
-                self.release(granted.result())
+                self.release(granted.result(), weight)
             raise
 
-    def release(self, server: Server) -> None:
-        server.leases -= 1
+    def release(self, server: Server, weight: int) -> None:
+        server.leases -= weight
         self.dispatch()
 
     def dispatch(self) -> None:
@@ -74,13 +77,13 @@ class Router:
                     granted.set_exception(error)
 
     def _place(self, request: _Request, free: list[Server]) -> None:
-        chosen = min(free, key=lambda server: (server is request.avoid, server.leases))
+        chosen = min(free, key=lambda server: (server is request.avoid, server.backlog))
         holder = self._holders.get(request.prefix)
         if request.avoid is chosen:
             others = (s for s in self.servers if s is not chosen and s.trouble is None)
             holder = min(others, key=lambda server: len(server.waiting), default=None)
         if holder and holder is not request.avoid and holder.trouble is None:
-            if holder.has_room and holder.leases <= chosen.leases * 1.25 + _MOST_WAITING_FOR_ONE:
+            if holder.has_room and holder.backlog <= chosen.backlog * 1.25 + _MOST_WAITING_FOR_ONE:
                 chosen = holder
             elif not holder.has_room and len(holder.waiting) < _MOST_WAITING_FOR_ONE:
                 holder.waiting.append(request)
@@ -90,7 +93,7 @@ class Router:
     def _grant(self, request: _Request, server: Server) -> None:
         if request.granted.done():
             return
-        server.leases += 1
+        server.leases += request.weight
         request.granted.set_result(server)
         self._holders[request.prefix] = server
         self._holders.move_to_end(request.prefix)

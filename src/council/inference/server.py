@@ -53,6 +53,11 @@ class Server:
     def has_room(self) -> bool:
         return self.trouble is None and self.leases < int(self.limit)
 
+    @property
+    def backlog(self) -> float:
+        """Its leases, counted more heavily the slower it has been."""
+        return (self.leases + 1) * max(1, (self.latency or 0) / _ALWAYS_QUICK)
+
     def note_success(self, latency: float, quickest: float) -> None:
         """Grow while the server keeps up. A long queue only brings time-outs closer.
 

@@ -7,12 +7,12 @@ from datetime import UTC, datetime
 from typing import NamedTuple, Protocol, TypeVar
 
 from council.errors import CouncilError
-from council.garbage import collecting_seldom
 from council.inference.answers import AnswerStore
 from council.inference.client import Client
 from council.inference.loop import IoLoop, until
 from council.inference.offsets import Offsets
 from council.inference.seating import open_models
+from council.interpreter import tuned_for_scanning
 from council.judging.judge import Judgement
 from council.judging.results import Outcome, Result
 from council.packs.spec import Pack
@@ -60,7 +60,7 @@ class Hearing:
         progress: Progress,
         stack: ExitStack,
     ) -> None:
-        stack.enter_context(collecting_seldom())
+        stack.enter_context(tuned_for_scanning())
         self.pack = pack
         self.loop = IoLoop()
         self.models = open_models(settings, progress, self.loop, stack)

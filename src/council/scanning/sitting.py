@@ -20,6 +20,7 @@ ROUNDS = 3
 """How often a persona or the judge goes over a batch before its failures stand."""
 PANEL_SHARE = 0.7
 """About how much of a subject's time the personas take."""
+_JUDGES_WEIGHT = 4
 
 
 @dataclass
@@ -119,7 +120,10 @@ class Council:
         await in_rounds(lambda: self.judge(passed))
 
     def _converse(self, role: str, priority: tuple[int, ...]) -> Callable[[str], Conversation]:
-        return partial(Conversation, self.client, self.models[role], priority)
+        model = self.models[role]
+        # Or one server of a pool could take on so many judges that the others run dry.
+        weight = _JUDGES_WEIGHT if role == "judge" and model.router.servers[1:] else 1
+        return partial(Conversation, self.client, model, priority, weight=weight)
 
 
 def why_unfit(subject: Subject) -> Outcome | None:

@@ -1,0 +1,20 @@
+"""Python's own settings, for as long as a scan runs."""
+
+import gc
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def tuned_for_scanning() -> Iterator[None]:
+    threshold, interval = gc.get_threshold(), sys.getswitchinterval()
+    # At its default, the garbage collector takes up to a third of the time.
+    gc.set_threshold(100_000)
+    # Or the loop would wait 5 ms after each socket call while another thread stores a batch.
+    sys.setswitchinterval(0.0002)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*threshold)
+        sys.setswitchinterval(interval)
