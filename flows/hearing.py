@@ -38,13 +38,20 @@ class _JudgeQueue:
     def __init__(self) -> None:
         self._waiting: set[int] = set()
         self._turn = threading.Lock()
+        self._error: BaseException | None = None
 
     def judge(self, batch: int) -> None:
         self._waiting.add(batch)
         with self._turn:
+            if self._error:  # Or each waiting batch would open a subflow, only to fail as well.
+                raise self._error
             if batch in self._waiting:
                 taken = sorted(self._waiting)
-                judge_flow(taken)
+                try:
+                    judge_flow(taken)
+                except BaseException as error:
+                    self._error = error
+                    raise
                 self._waiting.difference_update(taken)
 
 

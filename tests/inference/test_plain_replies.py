@@ -81,7 +81,9 @@ def test_an_older_vllm_is_asked_for_json(serve, starter, version):
 
 def test_a_pool_with_one_older_server_is_asked_for_json(serve, starter):
     servers = [serve(vllm=VLLM), serve(vllm="0.9.2")]
-    council.evaluate(proposals(9), starter, endpoint=[one.url for one in servers])
+    council.evaluate(proposals(9), starter, endpoint=serve(vllm=VLLM).url)
+    results = council.evaluate(proposals(9), starter, endpoint=[one.url for one in servers])
+    assert not any(persona.reused for result in results for persona in result.personas)
     assert all(one.schema for server in servers for one in server.requests)
 
 

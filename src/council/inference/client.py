@@ -93,6 +93,7 @@ class Conversation:
         own = self.model.own
         key = digest(
             self.model.served.identity,
+            self.model.label,
             own.extra_body,
             own.thinking_tokens,
             self._client.seed,

@@ -100,7 +100,7 @@ class Endpoint:
         return Served(
             name=card["id"],
             identity=digest(
-                card["id"], card.get("root"), weights.get("n_params"), weights.get("size"), grammars
+                card["id"], card.get("root"), weights.get("n_params"), weights.get("size")
             ),
             engine=card.get("owned_by"),
             context=card.get("max_model_len") or slot.get("n_ctx"),
