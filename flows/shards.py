@@ -54,6 +54,12 @@ class _Storage:
         self.write(key, "")
         return content
 
+    def empty_from(self, key: str, first: int) -> None:
+        """The batches that a killed worker wrote, and did not live to announce."""
+        with suppress(Exception):  # Each kind of storage has its own error for a missing key.
+            for number in count(first):
+                self.take(f"{key}.{number}")
+
 
 @flow(name="council-shard", retries=0, persist_result=False)
 def shard_flow(key: str) -> None:
@@ -191,6 +197,7 @@ class _Dispatcher:
         self._storage.write(attempt.key, "")
         if not attempt.left:
             return
+        self._storage.empty_from(attempt.key, attempt.received + 1)
         if late or attempt.number == _ATTEMPTS:
             reason = f"Its shard failed {_ATTEMPTS} times: {cause}"
             record_unheard(
