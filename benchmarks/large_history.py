@@ -50,7 +50,7 @@ def seed() -> Record:
     first, *_ = council.evaluate(assets(SCANNED), endpoint=server.url)
     server.stop()
     subject = Subject(id=first.subject_id, as_of=first.as_of, place="line 1", fields=assets(1)[0])
-    return json.loads(to_json(subject_line(first, subject, 1, "other")))
+    return json.loads(to_json(subject_line(first, subject, 1, "other", first.as_of)))
 
 
 def fill(home: Path, subjects: int, nights: int) -> None:

@@ -59,7 +59,8 @@ def one_column(rows: list[Row], column: str) -> None:
         float(cell) if cell.replace(".", "").isdigit() else float(bool(cell)) for cell in cells
     ]
     low, high = interval(
-        lambda at: auroc([truth[i] for i in at], [values[i] for i in at]), len(rows)
+        lambda at: auroc([truth[i] for i in at], [values[i] for i in at]),
+        [str(at) for at in range(len(rows))],
     )
     print(f"{column} alone: auroc {auroc(truth, values):.3f} ({low:.2f} to {high:.2f})")
 

@@ -20,7 +20,7 @@ from council.cli import (
     pool,
     scan,
 )
-from council.cli.terminal import say
+from council.cli.terminal import say, say_what_is_logged
 
 from council.errors import CouncilError
 from council.interpreter import tuned_for_scanning
@@ -35,7 +35,13 @@ app = typer.Typer(
 )
 for command in (scan.scan, history.show, history.sql, history.backup, doctor.doctor):
     app.command()(command)
-for further in (nightly.nightly, nightly.pull, nightly.report, deliberation.deliberate):
+for further in (
+    nightly.nightly,
+    nightly.password,
+    nightly.pull,
+    nightly.report,
+    deliberation.deliberate,
+):
     app.command()(further)
 app.command("eval")(calibration.evaluate)
 app.command()(calibration.calibrate)
@@ -94,6 +100,7 @@ def _run() -> None:
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, interrupt)
+    say_what_is_logged()
     try:
         app(prog_name="council")
     except CouncilError as error:

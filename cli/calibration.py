@@ -27,8 +27,11 @@ def evaluate(
         bool, typer.Option(help="Write findings and a rationale, as a scan does.")
     ] = True,
     mask: Annotated[
-        bool, typer.Option("--mask", help="Hide names and dates from the model.")
-    ] = False,
+        bool | None,
+        typer.Option(
+            help="Hide names and dates. It is the default if the pack's subjects have names."
+        ),
+    ] = None,
     question: Annotated[
         str | None, typer.Option(help="The single prompt's question, to which yes is unfavourable.")
     ] = None,
@@ -90,15 +93,16 @@ def calibrate(
 ) -> None:
     """Measure the council against outcomes, and fit conviction and the abstention threshold."""
     from council.calibration.diagnostics import Diagnostics
-    from council.calibration.fitting import fit_and_check
+    from council.calibration.fitting import fit_and_check, why_unusable
     from council.history.database import snapshot
-    from council.judging.fit import save_fit
+    from council.judging.fit import latest_fit
     from council.packs.loading import load_pack
+    from council.scanning.fitted import Methods
     from council.settings import load_settings
 
-    home = load_settings().home
+    home, loaded = load_settings().home, load_pack(pack)
     with snapshot(home) as database:
-        found = Diagnostics(database, load_pack(pack).name, outcome)
+        found = Diagnostics(database, loaded.name, outcome)
         tables = found.tables()
     try:
         fit, check = fit_and_check(
@@ -113,8 +117,10 @@ def calibrate(
             "Import more outcomes, use a better model, or raise --error-rate.",
             "yellow",
         )
-    if save:
-        save_fit(home, fit)
+    if cause := why_unusable(fit, check, latest_fit(home, fit.method)):
+        say(f"The fit was not saved, and is not used. {cause}", "yellow")
+    elif save:
+        Methods(home).save(fit, loaded)
         say(
             f"Saved as version {fit.version}. Later scans with this pack, models and settings use it."
         )
@@ -145,11 +151,9 @@ def replay(
     if stored.scan["sampling"] == "classic" and not settings.sampling:
         settings = settings.model_copy(update={"sampling": "classic"})
     loaded = load_pack(pack or stored.scan["pack"])
-    if judge_prompt:
-        instructions = loaded.instructions | {"judge": read_pack_file(judge_prompt).strip()}
-        loaded = loaded.model_copy(update={"instructions": instructions})
+    instructions = read_pack_file(judge_prompt).strip() if judge_prompt else None
     with terminal_progress() as progress:
-        rows = replaying.replay(stored, loaded, settings, progress)
+        rows = replaying.replay(stored, loaded, instructions, settings, progress)
     changed = [row for row in rows if row["changed"]]
     print_records(list(rows[0]), changed if format is Format.table else rows, format)
     say(f"{len(changed):,} of {len(rows):,} subjects of scan {stored.scan['scan_id']} changed.")

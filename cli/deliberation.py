@@ -48,7 +48,7 @@ def deliberate(
     settings = load_settings(endpoint=endpoint, model=model)
     matter = matter_of(question, evidence or (), option or (), encoding)
     with ExitStack() as stack, terminal_progress() as progress:
-        prefect = PrefectServer(settings.home, stack)
+        prefect = PrefectServer(settings, stack)
         with open_deliberation(
             matter, load_panel(panel), settings, progress, _show, prefect.start
         ) as opened:

@@ -75,7 +75,7 @@ def _prefect(settings: "Settings") -> _Row:
 
     try:
         with ExitStack() as stack:
-            server = PrefectServer(settings.home, stack)
+            server = PrefectServer(settings, stack)
             server.start()
             with server.connected() as where:
                 return "Prefect", "server", "ok", where

@@ -1,5 +1,6 @@
 """`council show`, `council sql` and `council backup`."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +15,10 @@ def show(
     scan: Annotated[
         str | None, typer.Option(metavar="SCAN_ID", help="The default is its latest.")
     ] = None,
+    as_of: Annotated[
+        datetime | None,
+        typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="The day of the data judged."),
+    ] = None,
     format: FormatOption = Format.table,
 ) -> None:
     """Print one verdict: scores, spreads, pairs, findings, and what each persona saw."""
@@ -22,7 +27,9 @@ def show(
     from council.history.reading import verdict_in_full
     from council.settings import load_settings
 
-    verdict = verdict_in_full(load_settings().home, subject_id, scan)
+    verdict = verdict_in_full(
+        load_settings().home, subject_id, scan, as_of.date() if as_of else None
+    )
     if format is Format.table:
         print_verdict(verdict)
     else:

@@ -1,4 +1,4 @@
-"""`council nightly`, `council pull` and `council report`."""
+"""`council nightly`, `council password`, `council pull` and `council report`."""
 
 import time
 from pathlib import Path
@@ -20,6 +20,7 @@ def nightly(
     top: shared.TopOption = None,
     trending: shared.TrendingOption = False,
     pack: shared.PackOption = "crypto",
+    map: shared.MapOption = None,
     cron: Annotated[
         str | None, typer.Option(help='When to scan. The default is "0 2 * * *".')
     ] = None,
@@ -28,6 +29,7 @@ def nightly(
     ] = None,
     finish_by: shared.FinishByOption = None,
     explain: shared.ExplainOption = True,
+    fit: shared.FitOption = True,
     escalate: shared.EscalateOption = False,
     shards: Annotated[int, typer.Option(min=1, help="Share each scan among so many workers.")] = 1,
     port: Annotated[
@@ -45,6 +47,7 @@ def nightly(
     from council.feeds.pull import feeds_of
     from council.feeds.universe import read_watchlist
     from council.packs.loading import builtin_packs, load_pack
+    from council.progress import Progress
     from council.scanning.options import scan_options
     from council.settings import load_settings
     from council.subjects.source import Source
@@ -56,7 +59,9 @@ def nightly(
         top=top,
         trending=trending,
         finish_by=f"{finish_by} {timezone}" if finish_by and " " not in finish_by else finish_by,
+        map=shared.column_map(map),
         explain=explain,
+        fit=fit,
         escalate=escalate,
     )
     # A mistake should show now, and not at two in the morning.
@@ -68,7 +73,7 @@ def nightly(
         with ExitStack() as stack:
             Source(input, loaded, options, stack)
     elif feeds_of(loaded, settings) and options.watchlist:
-        read_watchlist(options.watchlist, loaded, options)
+        read_watchlist(options.watchlist, loaded, options, Progress())
     parameters = {
         "input": _absolute(input),
         "pack": pack if pack in builtin_packs() else _absolute(pack),
@@ -93,11 +98,21 @@ def nightly(
         raise EngineError(f"Prefect stopped: {ended[0].last_words()} Its log: {ended[0].log}")
 
 
+def password() -> None:
+    """Print the password of the Prefect server that `council nightly` runs."""
+    from council.flows.access import stored_password
+
+    from council.settings import load_settings
+
+    print(stored_password(load_settings().home))
+
+
 def pull(
     watchlist: shared.WatchlistOption = None,
     top: shared.TopOption = None,
     trending: shared.TrendingOption = False,
     pack: shared.PackOption = "crypto",
+    map: shared.MapOption = None,
     limit: shared.LimitOption = None,
     encoding: shared.EncodingOption = None,
     sheet: shared.SheetOption = None,
@@ -110,7 +125,13 @@ def pull(
 
     watchlist = watchlist if watchlist or top or trending else "default"
     options = scan_options(
-        watchlist=watchlist, top=top, trending=trending, limit=limit, encoding=encoding, sheet=sheet
+        watchlist=watchlist,
+        top=top,
+        trending=trending,
+        map=shared.column_map(map),
+        limit=limit,
+        encoding=encoding,
+        sheet=sheet,
     )
     with terminal_progress() as progress:
         pulled = pull_feeds(options, load_pack(pack), options, load_settings(), progress)

@@ -43,6 +43,7 @@ SamplingOption = Annotated[
     typer.Option(help="The default is probability wherever the endpoint allows it."),
 ]
 ExplainOption = Annotated[bool, typer.Option(help="Write findings and a rationale.")]
+FitOption = Annotated[bool, typer.Option(help="Use the pack's calibration, if it has one.")]
 WatchlistOption = Annotated[
     str | None,
     typer.Option(metavar="FILE", help="Pull these assets from the feeds. `default` is built in."),
@@ -57,7 +58,9 @@ FinishByOption = Annotated[
 EscalateOption = Annotated[
     bool, typer.Option("--escalate", help="Hold a discussion where the judge could not settle.")
 ]
-EncodingOption = Annotated[str | None, typer.Option(help="Of text files. The default is UTF-8.")]
+EncodingOption = Annotated[
+    str | None, typer.Option(help="Of text files, if it is detected wrongly.")
+]
 SheetOption = Annotated[str | None, typer.Option(help="The workbook's sheet, if several fit.")]
 DecimalOption = Annotated[
     Literal[".", ","] | None,

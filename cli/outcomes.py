@@ -1,6 +1,5 @@
 """`council outcomes`."""
 
-from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -35,8 +34,6 @@ def import_(
     """Import labels or numeric outcomes, by subject and date."""
     from council.calibration.labels import LabelRule
     from council.calibration.outcomes import import_outcomes
-    from council.history.database import HistoryHeldError
-    from council.history.reading import run_query
     from council.packs.loading import load_pack
     from council.settings import load_settings
     from council.subjects.source import ReadOptions
@@ -47,13 +44,12 @@ def import_(
         map=column_map(map), encoding=encoding, sheet=sheet, decimal=decimal, date_order=date_order
     )
     with terminal_progress() as progress:
-        count = import_outcomes(file, loaded, name or label, rule, options, home, progress)
+        count, joined = import_outcomes(file, loaded, name or label, rule, options, home, progress)
     say(f"Imported {count:,} outcomes as {name or label}, for the {loaded.name} pack.")
-    query = f"SELECT count(*) FROM verdict_outcomes WHERE pack = '{loaded.name}'"
-    with suppress(HistoryHeldError), run_query(home, query) as result:
-        say(
-            f"{result.fetchall()[0][0]:,} of its verdicts now have an outcome from after their data."
-        )
+    if joined is not None:
+        say(f"{joined:,} of its verdicts join one of them.")
+    if joined == 0 and above is not None:
+        say("A number, such as a return, joins only verdicts on data from before it was observed.")
 
 
 @app.command()

@@ -40,7 +40,7 @@ def fields(pack: PackArgument, format: FormatOption = Format.table) -> None:
             "field": name,
             "type": ("fraction" if spec.is_fraction else spec.type) + ", required" * spec.required,
             "label": loaded.labels[name],
-            "aliases": ", ".join(spec.aliases),
+            "aliases": ", ".join([*spec.aliases, *spec.percent_aliases]),
             "read_by": ", ".join(reader for reader, seen in slices.items() if name in seen),
         }
         for name, spec in loaded.fields.items()

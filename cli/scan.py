@@ -36,6 +36,7 @@ def scan(
         int | None, typer.Option(min=1, help="Samples a persona. The default is the pack's, 3.")
     ] = None,
     explain: shared.ExplainOption = True,
+    fit: shared.FitOption = True,
     fresh: Annotated[bool, typer.Option("--fresh", help="Reuse no other scan's answers.")] = False,
     resume: Annotated[
         bool, typer.Option("--resume", help="Continue the latest scan of this input and pack.")
@@ -75,11 +76,12 @@ def scan(
         decimal=decimal,
         date_order=date_order,
         explain=explain,
+        fit=fit,
         fresh=fresh,
         resume=resume,
-    )
+    ).starting()
     with ExitStack() as stack:
-        prefect = PrefectServer(settings.home, stack)
+        prefect = PrefectServer(settings, stack)
         with terminal_progress() as progress:
             data = pull_for(input, pack, options, settings, progress) or input
             opened = stack.enter_context(
@@ -97,13 +99,18 @@ def scan(
             ):
                 scan_flow(input, pack, options, shards)
         counts = opened.recorder.counts
-        summaries = (result.summary() for result in opened.ledger.results())
         if format is Format.table:
-            print_scan(summaries, counts, opened.discussions)
+            print_scan(opened.ledger.results(), counts, opened.discussions)
         else:
-            if escalate:
-                held = {one.subject_id: one.answer or one.status for one in opened.discussions}
-                summaries = (one | {"discussion": held.get(one["subject_id"])} for one in summaries)
+            held = {
+                (one.subject_id, one.snapshot): one.answer or one.status
+                for one in opened.discussions
+            }
+            summaries = (
+                one.summary()
+                | ({"discussion": held.get((one.subject_id, one.snapshot))} if escalate else {})
+                for one in opened.ledger.results()
+            )
             first = next(summaries)
             print_records(list(first), chain([first], summaries), format)
     sys.stdout.flush()  # Before the notes on stderr, and so that a failed write is an error.

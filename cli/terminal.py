@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
 
-from council.progress import Progress, duration
+from council.progress import Progress, duration, logger
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -101,6 +101,16 @@ def terminal_progress() -> Iterator[TerminalProgress]:
     )
     with bars:
         yield TerminalProgress(bars)
+
+
+def say_what_is_logged() -> None:
+    """The storage layer has no `Progress` to tell of a damaged file, and logs it."""
+
+    class Saying(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            say(f"Warning: {record.getMessage()}", "yellow")
+
+    logger.addHandler(Saying(logging.WARNING))
 
 
 def silence_prefect() -> None:

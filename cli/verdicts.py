@@ -11,6 +11,7 @@ from rich.text import Text
 
 if TYPE_CHECKING:
     from council.deliberation.document import Document
+    from council.judging.results import Result
 
 _STATUS_STYLES = {
     "no_decision": "yellow",
@@ -24,18 +25,20 @@ _BAR_CELLS = 10
 
 
 def print_scan(
-    summaries: Iterable[Record], counts: Mapping[str, int], discussions: Iterable["Document"]
+    results: Iterable["Result"], counts: Mapping[str, int], discussions: Iterable["Document"]
 ) -> None:
     total = sum(counts.values())
     table = new_table("Subject", "Verdict", "Conviction", "Action", "Why")
     table.leading = 1 if total <= _EXPLAINED_IN_FULL else 0
-    for summary in islice(summaries, MOST_TABLE_ROWS):
+    shown = list(islice(results, MOST_TABLE_ROWS))
+    dated = any(result.snapshot > 1 for result in shown)
+    for summary in (result.summary() for result in shown):
         why = " ".join(filter(None, (summary["reason"], summary["rationale"])))
         if total > _EXPLAINED_IN_FULL and summary["status"] == "decided" and len(why) > _SHORT_WHY:
             why = why[:_SHORT_WHY].rpartition(" ")[0] + " …"
         conviction = "" if summary["conviction"] is None else f"{summary['conviction']:.2f}"
         table.add_row(
-            inert(summary["subject_id"]),
+            inert(summary["subject_id"]) + f" ({summary['as_of']:%Y-%m-%d})" * dated,
             _outcome(summary),
             conviction,
             summary["action"],
@@ -67,7 +70,9 @@ def print_verdict(verdict: Record) -> None:
 
     headline = Text.assemble((inert(verdict["subject_id"]), "bold"), ": ", _outcome(verdict))
     if verdict["status"] == "decided":
-        headline.append(f", conviction {verdict['conviction']:.2f}, action {verdict['action']}")
+        headline.append(
+            f", conviction {verdict['conviction']:.2f}, action {verdict['action'] or 'withheld'}"
+        )
     output.print(headline)
     output.print(
         f"{verdict['pack']} pack, as of {verdict['as_of']:%Y-%m-%d}, scan {verdict['scan_id']}",

@@ -12,9 +12,11 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 import httpx
-from council.flows.server import configured_server
-from cronsim import CronSim, CronSimError
+from council.flows.access import keep_password
+from council.flows.schedule import due_times
+from council.flows.server import configured_server, database_at
 from filelock import FileLock, Timeout
+from prefect.settings import get_current_settings
 from ruamel.yaml import YAML
 
 from council.errors import ConfigError, EngineError
@@ -55,8 +57,9 @@ class Plan:
                 f"Unknown time zone {self.timezone!r}. Give one such as Europe/Berlin."
             ) from None
         try:
-            return next(CronSim(self.definitions()["deployments"][0]["schedules"][0]["cron"], now))
-        except (CronSimError, StopIteration):
+            cron = self.definitions()["deployments"][0]["schedules"][0]["cron"]
+            return due_times(cron, self.timezone, now)[0]
+        except (ValueError, IndexError):
             raise ConfigError(
                 f'{self.cron!r} is not a schedule. Give five cron fields, such as "0 2 * * *".'
             ) from None
@@ -77,10 +80,13 @@ def installed(
                 f"`council nightly` is running already for {settings.home}. Stop it first."
             ) from None
         children = []
-        if not (api := configured_server()):
+        if configured := configured_server(settings.home):
+            api = configured[0]
+        else:
             progress.note("Starting Prefect's server.")
             api = env["PREFECT_API_URL"] = f"http://127.0.0.1:{port}/api"
-            children.append(_start_server(port, settings.home, env, stack))
+            children.append(_start_server(port, settings, env, stack))
+            progress.note("The server is locked. To sign in, enter what `council password` prints.")
         progress.note("Deploying the flows.")
         YAML().dump(plan.definitions(), folder / "prefect.yaml")
         _prefect(folder, env, "work-pool", "create", _POOL, "--type", "process", "--overwrite")
@@ -110,19 +116,30 @@ def _handed_on(settings: Settings) -> dict[str, str]:
     return {name: str(value) for name, value in given.items() if value}
 
 
-def _start_server(port: int, home: Path, env: dict[str, str], stack: ExitStack) -> Child:
+def _start_server(port: int, settings: Settings, env: dict[str, str], stack: ExitStack) -> Child:
+    """Adds its password to `env`. Whoever reaches Prefect can run code as the user."""
+    home, prefect = settings.home, get_current_settings()
     if why_taken("127.0.0.1", port):
         raise ConfigError(
             f"Port {port} is in use. Pass another --port or, to use a Prefect server that is "
             "running, set PREFECT_API_URL."
         )
+    chosen = prefect.server.api.auth_string or prefect.api.auth_string
+    password = keep_password(home, port, chosen.get_secret_value() if chosen else None)
+    env["PREFECT_API_AUTH_STRING"] = password
     own = {
-        # Prefect's default would let any web page that the user opens start flows.
+        "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "events,flow_runs",
+        "PREFECT_SERVER_SERVICES_DB_VACUUM_RETENTION_PERIOD": str(settings.keep_days * 86_400),
         "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": f"http://127.0.0.1:{port},http://localhost:{port}",
         "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
         "PREFECT_UI_STATIC_DIRECTORY": str(home / "nightly" / "ui"),
     }
     own = {name: os.environ.get(name, value) for name, value in own.items()}
+    own["PREFECT_SERVER_API_AUTH_STRING"] = password
+    # In Prefect's default database, any open server of the user's could start these deployments.
+    database, url = home / "nightly" / "prefect.db", prefect.server.database.connection_url
+    if not url or url.get_secret_value().endswith(str(prefect.home / "prefect.db")):
+        own |= database_at(database)
     command = [*_PREFECT, "server", "start", "--host", "127.0.0.1", "--port", str(port)]
     server = stack.enter_context(Child(command, home / "logs" / "prefect.log", env | own))
     with httpx.Client(trust_env=False) as client:
@@ -130,7 +147,7 @@ def _start_server(port: int, home: Path, env: dict[str, str], stack: ExitStack) 
             lambda: responds(client, f"{env['PREFECT_API_URL']}/health"),
             _START_SECONDS,
             "Prefect's server",
-            "If another version of Prefect made its database, set PREFECT_HOME to a new folder.",
+            f"If a newer Prefect made its database, delete {database}: it holds only past runs.",
         )
     return server
 

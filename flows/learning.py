@@ -9,12 +9,13 @@ from prefect import flow
 from pydantic import Field
 
 from council.calibration.diagnostics import Diagnostics
-from council.calibration.fitting import fit_and_check
+from council.calibration.fitting import fit_and_check, why_unusable
 from council.calibration.returns import fetch_returns
 from council.errors import FeedError, TooFewOutcomesError
 from council.history.database import snapshot
-from council.judging.fit import save_fit
+from council.judging.fit import latest_fit
 from council.packs.loading import load_pack
+from council.scanning.fitted import Methods
 from council.settings import load_settings
 
 
@@ -48,16 +49,21 @@ def calibration_flow(
         error_rate: The most wrong verdicts, among those decided.
         confidence: The confidence in that promise.
     """
-    home = load_settings().home
+    home, loaded = load_settings().home, load_pack(pack)
     try:
         with snapshot(home) as database:
-            found = Diagnostics(database, load_pack(pack).name, outcome)
+            found = Diagnostics(database, loaded.name, outcome)
         fit, check = fit_and_check(
             found.agreed, found.method, found.outcome, error_rate, confidence
         )
     except TooFewOutcomesError as error:
         RunLog().note(f"Nothing was fitted. {error}")
         return
-    save_fit(home, fit)
-    title = f"Version {fit.version}, on subjects that it did not fit"
+    if cause := why_unusable(fit, check, latest_fit(home, fit.method)):
+        RunLog().warn(f"The fit was not saved, and is not used. {cause}")
+    else:
+        Methods(home).save(fit, loaded)
+    title = (
+        f"{'An unused fit' if cause else f'Version {fit.version}'}, on subjects that it did not fit"
+    )
     artifacts.table("calibration", title, ("Figure", "Value"), list(check.items()))

@@ -1,9 +1,7 @@
 """The nightly scan, and noticing a night without one."""
 
 from datetime import UTC, datetime, timedelta
-from itertools import takewhile
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from council.flows.alerts import SCHEDULED
 from council.flows.scan import (
@@ -13,9 +11,9 @@ from council.flows.scan import (
     run_scan,
     summary_of,
 )
+from council.flows.schedule import due_times
 from council.tasks import morning
 from council.tasks.current import RunLog
-from cronsim import CronSim
 from prefect import flow, get_client
 from prefect.client.schemas import StateType
 from prefect.client.schemas.filters import DeploymentFilter, FlowRunFilter
@@ -85,7 +83,9 @@ def _missed(name: str, own_run: str | None) -> str | None:
             sort=FlowRunSort.START_TIME_DESC,
             limit=2,
         )
-    starts = [run.start_time for run in runs if str(run.id) != own_run and run.start_time]
+    # A worker may start a run some seconds before it is due.
+    others = [run for run in runs if str(run.id) != own_run]
+    starts = [moment for run in others for moment in (run.start_time, run.expected_start_time)]
     since = max(filter(None, (*starts, found.created)))
     now = (
         flow_run.scheduled_start_time - timedelta(seconds=1)
@@ -97,12 +97,7 @@ def _missed(name: str, own_run: str | None) -> str | None:
         for one in found.schedules
         if one.active and isinstance(one.schedule, CronSchedule)
     ]
-    due = [moment for cron in crons for moment in _firings(cron, since, now)]
+    due = [moment for cron in crons for moment in due_times(cron.cron, cron.timezone, since, now)]
     if found.paused or not due:
         return None
     return f"The scan that was due at {max(due):%Y-%m-%d %H:%M %Z} did not complete ({len(due):,} in a row)."
-
-
-def _firings(schedule: CronSchedule, after: datetime, until: datetime) -> list[datetime]:
-    start = datetime.fromtimestamp(after.timestamp(), ZoneInfo(schedule.timezone or "UTC"))
-    return list(takewhile(lambda moment: moment <= until, CronSim(schedule.cron, start)))

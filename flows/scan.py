@@ -2,6 +2,7 @@
 
 import re
 from contextlib import ExitStack
+from datetime import datetime
 from pathlib import PurePath
 from typing import Annotated, Any
 
@@ -12,11 +13,12 @@ from council.tasks import artifacts
 from council.tasks import scan as tasks
 from council.tasks.current import RunLog, current_scan, working_on
 from prefect import flow
+from prefect.context import FlowRunContext
 from prefect.runtime import flow_run
 from pydantic import Field
 
 from council.errors import IncompleteScanError
-from council.scanning.options import ScanOptions
+from council.scanning.options import ScanOptions, is_long_past
 from council.scanning.scan import Scan, open_scan, pull_for
 from council.settings import load_settings
 
@@ -61,6 +63,7 @@ def run_scan(input: str | None, pack: str, options: ScanOptions, shards: int) ->
     with ExitStack() as stack:
         # The command opens its scan first, so that bad input fails before Prefect starts.
         if not (scan := current_scan.get(None)):
+            options = options.starting(_due_time())
             settings, log = load_settings(), RunLog()
             pull = (
                 tasks.pull(input, pack, options)
@@ -83,6 +86,14 @@ def run_scan(input: str | None, pack: str, options: ScanOptions, shards: int) ->
         if options.escalate:
             escalate(scan)
         return scan
+
+
+def _due_time() -> datetime | None:
+    """When this run should have started, if that was set beforehand."""
+    context = FlowRunContext.get()
+    run = context.flow_run if context else None
+    due = run.expected_start_time if run else None
+    return due if run and due and (run.auto_scheduled or is_long_past(due)) else None
 
 
 def summary_of(scan: Scan, most_incomplete: float) -> dict[str, Any]:

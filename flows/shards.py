@@ -73,7 +73,7 @@ def shard_flow(key: str) -> None:
         def send(number: int, delivery: Delivery) -> None:
             storage.write(f"{key}.{number}", delivery.model_dump_json())
 
-        shards.append(Shard(parcel, hearing.method, send))
+        shards.append(Shard(parcel, send))
         hearing.take_up(shards[0])
         hear(hearing, list(parcel.subjects))
 

@@ -66,6 +66,7 @@ class FeedServer(ThreadingHTTPServer):
         self.coins = list(coins)
         self.script = lambda call: None
         self.calls = []
+        self.wrapped = []
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.settings = {"COUNCIL_FEED_PATIENCE": "2", "COUNCIL_CONTACT": "ops@example.org"}
         for name in SERVICES:
@@ -90,7 +91,10 @@ class FeedServer(ThreadingHTTPServer):
                     if "ids" in call.query
                     else self.coins[250 * (page - 1) : 250 * page]
                 )
-                return [market(coin) for coin in wanted if coin in self.coins]
+                hidden = () if call.query.get("include_rehypothecated") == "true" else self.wrapped
+                return [
+                    market(coin) for coin in wanted if coin in self.coins and coin not in hidden
+                ]
             case "coingecko", "/search/trending":
                 return {"coins": [{"item": {"id": coin}} for coin in reversed(self.coins[:15])]}
             case "coingecko", _:

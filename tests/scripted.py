@@ -14,7 +14,10 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from council.inference.fingerprints import probes
+
 HANG, DROP = "hang", "drop"
+PROBES = {ask.user for way in ("probability", "classic") for ask in probes(way).values()}
 
 
 @dataclass
@@ -26,6 +29,11 @@ class Request:
     @property
     def name(self):
         return self.body.get("response_format", {}).get("json_schema", {}).get("name", "")
+
+    @property
+    def is_probe(self):
+        """One of the few fixed questions that tell a model from another."""
+        return self.body["messages"][-1]["content"] in PROBES
 
     @property
     def schema(self):
@@ -71,6 +79,11 @@ FAILURES = [
 ]
 
 
+def sized(billions):
+    """The card of a server that states its model's size, as llama.cpp does."""
+    return {"max_model_len": 8192, "meta": {"n_params": int(billions * 1e9)}}
+
+
 def example(schema):
     if "enum" in schema:
         return 0.8 if 0.8 in schema["enum"] else schema["enum"][0]
@@ -109,14 +122,20 @@ class ScriptedServer:
             self.card = self.card | {"owned_by": "vllm"}
         assert not traits
         self.requests = []
+        self.probes = []
         self.active = self.most_active = 0
         self.port = port
         self._loop = None
+        self._tasks = set()
         self.start()
 
     @property
     def url(self):
         return f"http://127.0.0.1:{self.port}/v1"
+
+    @property
+    def received(self):
+        return self.probes + self.requests
 
     def named(self, prefix):
         return [request for request in self.requests if request.name.startswith(prefix)]
@@ -124,7 +143,7 @@ class ScriptedServer:
     def start(self):
         self._loop = asyncio.new_event_loop()
         self._server = self._loop.run_until_complete(
-            asyncio.start_server(self._serve, "127.0.0.1", self.port, backlog=2048)
+            asyncio.start_server(self._accept, "127.0.0.1", self.port, backlog=2048)
         )
         self.port = self._server.sockets[0].getsockname()[1]
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
@@ -132,6 +151,9 @@ class ScriptedServer:
 
     def stop(self):
         async def shut():
+            for listener in self._server.sockets:  # Or a connection could be caught half accepted.
+                asyncio.get_running_loop().remove_reader(listener.fileno())
+            await asyncio.sleep(0.01)
             self._server.close()
             await asyncio.sleep(0.01)
             others = asyncio.all_tasks() - {asyncio.current_task()}
@@ -146,6 +168,12 @@ class ScriptedServer:
             loop.call_soon_threadsafe(loop.stop)
             self._thread.join()
             loop.close()
+
+    def _accept(self, reader, writer):
+        task = asyncio.ensure_future(self._serve(reader, writer))
+        self._tasks.add(task)
+        # Also for a task that is cancelled before it starts.
+        task.add_done_callback(lambda _: (writer.transport.abort(), self._tasks.discard(task)))
 
     async def _serve(self, reader, writer):
         with suppress(asyncio.IncompleteReadError, ConnectionError, asyncio.CancelledError):
@@ -162,7 +190,6 @@ class ScriptedServer:
                 fields = reply.headers | {"content-length": len(text.encode())}
                 head = "".join(f"{k.replace('_', '-')}: {v}\r\n" for k, v in fields.items())
                 writer.write(f"HTTP/1.1 {reply.status} X\r\n{head}\r\n{text}".encode())
-        writer.transport.abort()
 
     async def _route(self, path, headers, body):
         if path == "/health":
@@ -178,7 +205,7 @@ class ScriptedServer:
         if path != "/v1/chat/completions":
             return error(404, "Not found")
         request = Request(json.loads(body), headers)
-        self.requests.append(request)
+        (self.probes if request.is_probe else self.requests).append(request)
         self.active += 1
         self.most_active = max(self.most_active, self.active)
         try:

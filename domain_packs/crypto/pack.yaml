@@ -11,8 +11,8 @@ personas:
     role: sceptic
     temperature: 0.3
     fields: [public_notice, is_honeypot, sell_tax, buy_tax, hidden_owner, owner_change_balance,
-             lp_locked_share, liquidity_usd, pair_created_at, hacks, hack_losses_usd,
-             drawdown_from_ath, drawdown_from_365d_high, daily_volatility_90d,
+             transfer_hook, frozen_by_default, lp_locked_share, liquidity_usd, pair_created_at,
+             hacks, hack_losses_usd, drawdown_from_ath, drawdown_from_365d_high, daily_volatility_90d,
              volume_median_30d, volume_median_30d_90d_ago]
     questions:
       - Is this asset collapsing or a scam?
@@ -246,7 +246,7 @@ verdicts:
     action: avoid
 
 judge:
-  fields: [name, symbol, categories, price, market_cap, days_listed]
+  fields: [name, symbol, categories, price, market_cap, days_listed, last_updated]
   tensions_last: true
   precedents:
     - data: "Market cap: $3 million (tiny)"
@@ -294,33 +294,80 @@ feeds:
   coverage: optional
   governance: optional
 
-# Shares and changes are fractions: 0.12, or 12% with the sign.
+# Shares and changes are fractions: 0.12, or 12% with the sign. The aliases let the exports of
+# CoinGecko and CoinMarketCap be read as they come.
 fields:
   name: {context: true, identifying: true}
   symbol: {context: true, identifying: true}
   categories: {type: list}
-  description: {long: true}
+  description: {long: true, aliases: [description.en]}
   whitepaper: {label: Whitepaper excerpt, aliases: [excerpt], long: true}
   days_listed: {type: integer, min: 0, label: Days with a known price, aliases: [days_with_price_since_2017], context: true}
 
   # Market
-  price: {type: number, format: usd, label: Price of one token, min: 0, aliases: [close, current_price, price_usd], context: true}
+  last_updated: {type: date, format: age, label: Figures last updated, stale_after_days: 2, context: true}
+  price:
+    type: number
+    format: usd
+    min: 0
+    label: Price of one token
+    aliases: [close, current_price, price_usd, quote.USD.price, market_data.current_price.usd]
+    context: true
   market_cap:
     type: number
     format: usd
     min: 0
     unknown: [0]
-    aliases: [cmc_market_cap, mcap]
+    aliases: [cmc_market_cap, mcap, quote.USD.market_cap, market_data.market_cap.usd]
     context: true
     bands: {0: tiny, 10000000: small, 100000000: mid-sized, 1000000000: large}
   market_cap_rank: {type: integer, min: 1, label: Rank by market cap, aliases: [cmc_rank]}
-  ret_24h: {type: number, format: change, min: -1, label: Price in 24 hours}
-  ret_7d: {type: number, format: change, min: -1, label: Price in 7 days}
-  ret_30d: {type: number, format: change, min: -1, label: Price in 30 days}
-  ret_90d: {type: number, format: change, min: -1, label: Price in 90 days}
-  ret_365d: {type: number, format: change, min: -1, label: Price in a year}
+  ret_24h:
+    type: number
+    format: change
+    min: -1
+    label: Price in 24 hours
+    percent_aliases: [price_change_percentage_24h, price_change_percentage_24h_in_currency,
+                      market_data.price_change_percentage_24h, percent_change_24h,
+                      quote.USD.percent_change_24h, 24h %]
+  ret_7d:
+    type: number
+    format: change
+    min: -1
+    label: Price in 7 days
+    percent_aliases: [price_change_percentage_7d, price_change_percentage_7d_in_currency,
+                      market_data.price_change_percentage_7d, percent_change_7d,
+                      quote.USD.percent_change_7d, 7d %]
+  ret_30d:
+    type: number
+    format: change
+    min: -1
+    label: Price in 30 days
+    percent_aliases: [price_change_percentage_30d, price_change_percentage_30d_in_currency,
+                      market_data.price_change_percentage_30d, percent_change_30d,
+                      quote.USD.percent_change_30d, 30d %]
+  ret_90d:
+    type: number
+    format: change
+    min: -1
+    label: Price in 90 days
+    percent_aliases: [percent_change_90d, quote.USD.percent_change_90d, 90d %]
+  ret_365d:
+    type: number
+    format: change
+    min: -1
+    label: Price in a year
+    percent_aliases: [price_change_percentage_1y, price_change_percentage_1y_in_currency,
+                      market_data.price_change_percentage_1y, 1y %]
   btc_ret_90d: {type: number, format: change, min: -1, label: Bitcoin in 90 days, suffix: for comparison, context: true}
-  drawdown_from_ath: {type: number, format: change, min: -1, max: 0, label: Price against its record, suffix: from its all-time high}
+  drawdown_from_ath:
+    type: number
+    format: change
+    min: -1
+    max: 0.02  # A vendor's record lags the price, so a coin at a new high can stand a little above it.
+    label: Price against its record
+    suffix: from its all-time high
+    percent_aliases: [ath_change_percentage, market_data.ath_change_percentage.usd]
   drawdown_from_365d_high:
     type: number
     format: change
@@ -335,7 +382,12 @@ fields:
     min: 0
     label: Typical daily price swing
     bands: {0: calm, 0.05: usual for crypto, 0.1: wild}
-  volume_24h: {type: number, format: usd, min: 0, label: Trading in 24 hours, aliases: [total_volume, cmc_volume_24h]}
+  volume_24h:
+    type: number
+    format: usd
+    min: 0
+    label: Trading in 24 hours
+    aliases: [total_volume, cmc_volume_24h, 24h_volume, quote.USD.volume_24h, market_data.total_volume.usd]
   volume_median_30d:
     type: number
     format: usd
@@ -357,10 +409,16 @@ fields:
   dex_sells_24h: {type: integer, min: 0, label: Sells in 24 hours}
 
   # Supply
-  fully_diluted_valuation: {type: number, format: usd, min: 0, label: Value if all tokens circulated, aliases: [fdv]}
-  circulating_supply: {type: number, min: 0, unknown: [0], label: Tokens in circulation, aliases: [cmc_circulating_supply], context: true}
-  total_supply: {type: number, min: 0, label: Tokens issued}
-  max_supply: {type: number, min: 0, label: Most tokens there can be}
+  fully_diluted_valuation:
+    type: number
+    format: usd
+    min: 0
+    label: Value if all tokens circulated
+    aliases: [fdv, fully_diluted_market_cap, quote.USD.fully_diluted_market_cap,
+              market_data.fully_diluted_valuation.usd]
+  circulating_supply: {type: number, min: 0, unknown: [0], label: Tokens in circulation, aliases: [cmc_circulating_supply, market_data.circulating_supply], context: true}
+  total_supply: {type: number, min: 0, label: Tokens issued, aliases: [market_data.total_supply]}
+  max_supply: {type: number, min: 0, label: Most tokens there can be, aliases: [market_data.max_supply]}
   top10_holder_share:
     type: number
     format: percent
@@ -389,6 +447,8 @@ fields:
   is_honeypot: {type: boolean, label: Selling, words: [blocked by the contract (a scam), works normally]}
   sell_tax: {type: number, format: percent, min: 0, max: 1, label: Tax on selling, bands: {0: normal, 0.03: high, 0.15: a trap}}
   buy_tax: {type: number, format: percent, min: 0, max: 1, label: Tax on buying}
+  transfer_hook: {type: boolean, label: Transfers, words: [run a program that can block them (a risk), run no other program]}
+  frozen_by_default: {type: boolean, label: New wallets, words: [are frozen until the issuer frees them (a trap), can trade at once]}
   hidden_owner: {type: boolean, label: Contract ownership, words: [has a hidden owner (a sign of a scam), transparent]}
   owner_change_balance: {type: boolean, label: Wallet balances, words: [the owner can change them (dangerous), safe from the owner]}
   is_mintable: {type: boolean, label: New tokens, words: [the owner can mint more, cannot be minted]}
@@ -408,6 +468,7 @@ fields:
     format: usd
     min: 0
     label: Deposits in the protocol
+    aliases: [quote.USD.tvl]
     bands: {0: almost none, 1000000: modest, 20000000: substantial, 500000000: very large}
   tvl_change_7d: {type: number, format: change, min: -1, label: Deposits in 7 days}
   fees_30d:
@@ -512,6 +573,6 @@ fields:
   site_posts: {type: integer, min: 0, unknown: [0], label: Posts on a market site, aliases: [posts]}
   site_comments: {type: integer, min: 0, unknown: [0], label: Comments on a market site, aliases: [comments]}
   watchlist_users: {type: integer, min: 0, label: People with it on a watchlist, aliases: [watchlist_portfolio_users]}
-  sentiment_up_share: {type: number, format: percent, min: 0, max: 1, label: Positive votes}
+  sentiment_up_share: {type: number, format: percent, min: 0, max: 1, label: Positive votes, percent_aliases: [sentiment_votes_up_percentage]}
   governance_proposals_90d: {type: integer, min: 0, label: Governance proposals in 90 days}
   community_notes: {label: Notes on the community}

@@ -244,7 +244,12 @@ judge:
       verdict: fine
 
 fields:
-  text: {label: Post, required: true, long: true, aliases: [content, comment, body, message, post]}
+  text:
+    label: Post
+    required: true
+    long: true
+    aliases: [content, comment, body, message, post, comment_text, post_text, message_text,
+              comment_body, full_text, tweet, tweet_text, selftext, review_text]
   in_reply_to: {context: true}
   topic: {label: Topic of the thread, context: true}
   audience: {context: true}

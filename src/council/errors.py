@@ -4,12 +4,14 @@ CouncilError
 ├── UsageError          the caller has to change something (exit status 2)
 │   ├── ConfigError     settings, endpoints, models, keys
 │   ├── InputError      the file or records to judge
+│   │   ├── MissingColumnError    ... lacks a column that is needed
 │   │   └── TooFewOutcomesError   ... or the history, which cannot be calibrated on yet
 │   ├── PackError       a domain pack, or a panel
 │   └── QueryError      a SQL query, or an id that the history does not hold
 ├── EngineError         a server that council starts did not come up, or Prefect's stopped
 ├── PoolDownError       no server of a model answers; a scan stops and can be resumed
 ├── StorageError        the home folder or the history cannot be written or read
+│   └── DamagedError    ... because a file is cut short or corrupt
 ├── FeedError           a feed failed, or a pull is too broken to be judged
 │   └── UnknownAssetError   ... because the service has no such asset
 ├── IncompleteScanError a scan ended, and too many of its subjects are incomplete
@@ -39,6 +41,10 @@ class InputError(UsageError):
     pass
 
 
+class MissingColumnError(InputError):
+    pass
+
+
 class TooFewOutcomesError(InputError):
     pass
 
@@ -60,6 +66,10 @@ class PoolDownError(CouncilError):
 
 
 class StorageError(CouncilError):
+    pass
+
+
+class DamagedError(StorageError):
     pass
 
 

@@ -19,8 +19,10 @@ from pydantic import (
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
 
 from council.errors import ConfigError, suggest
+from council.text import read_text
 
 Sampling = Literal["probability", "classic"]
+MAX_SUBJECT_CHARACTERS = 300_000
 
 
 def _base_url(url: str) -> str:
@@ -108,6 +110,8 @@ class Settings(BaseSettings):
     timeout: float = Field(120, gt=0)
     outage_wait: float = Field(300, ge=0)
     max_concurrency: int = Field(256, ge=1)
+    max_subject_characters: int = Field(MAX_SUBJECT_CHARACTERS, ge=1)
+    keep_days: int = Field(90, ge=1)
     answer_store_mb: float = Field(2048, gt=0)
     feeds: dict[str, FeedSettings] = {}
     feed_patience: float = Field(300, ge=0)
@@ -122,7 +126,7 @@ def load_settings(**flags: Any) -> Settings:
     given = {name: value for name, value in flags.items() if value not in (None, [], ())}
     file = settings_file(given.get("home"))
     try:
-        from_file = tomllib.loads(file.read_text(encoding="utf-8-sig")) if file else {}
+        from_file = tomllib.loads(read_text(file)) if file else {}
         return Settings(**_overlaid(from_file, EnvSettingsSource(Settings)()) | given)
     except ValidationError as error:
         raise ConfigError("\n".join(_explain(error, file))) from None

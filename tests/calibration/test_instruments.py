@@ -76,6 +76,7 @@ def test_labels_find_derived_ids_and_can_be_corrected(cli, serve, starter):
         ("id,result\na,won\nb,lost", ("--favourable", "wan"), "one of: won, lost"),
         ("id,result\na,won\na,lost", ("--favourable", "won"), "line 3: an earlier row"),
         ("id,result\na,1\nb,high", ("--above", "0"), "line 3: outcome is 'high'"),
+        ("id,result\na,won\n,lost", ("--favourable", "won"), "line 3: it has no id"),
         ("id,result\na,1", (), "--favourable LABEL"),
         ("coin,result\na,1", ("--above", "0"), "--map id=COLUMN"),
     ],
@@ -168,6 +169,7 @@ def test_later_scans_use_the_fit_of_their_own_method(cli, serve, starter):
     assert "calibrated threshold" in weak.reason
     other = council.evaluate(later, **scan | {"endpoint": serve(reader, model="other").url})
     assert [result.conviction for result in other] == pytest.approx([0.9, 0.8])
+    assert [result.action for result in other] == [None, None]
     assert rows("SELECT calibration[-4:] IS NOT NULL FROM scans ORDER BY started_at") == [
         [False],
         [True],

@@ -23,7 +23,7 @@ def history(subjects, nights=1, seed=0):
     conviction, favourable = expit(chance.normal(2.5, 1.5, subjects)), chance.random(subjects) < 0.5
     night = pd.DataFrame(
         {
-            "subject_id": [f"s{number}" for number in range(subjects)],
+            "subject": [f"s{number}" for number in range(subjects)],
             "judge_conviction": conviction,
             "judge_favourable": favourable,
             "correct": chance.random(subjects) < true_chance(conviction, favourable),
@@ -64,7 +64,7 @@ def test_nights_do_not_count_as_subjects():
         fitted(history(20, nights=100))
     parts = split(history(100, nights=9))
     assert [set(part["as_of"]) for part in parts] == [{0}, {4}, {8}]
-    assert pd.concat(parts)["subject_id"].value_counts().tolist() == [1] * 100
+    assert pd.concat(parts)["subject"].value_counts().tolist() == [1] * 100
 
 
 def test_the_stated_number_of_subjects_is_enough_for_a_faultless_judge():

@@ -17,7 +17,7 @@ from council.deliberation.record import PHASES
 from council.errors import CallError, InputError, PackError
 from council.report.page import write_report
 from helpers import COUNCIL, edit, proposals, rows, running, wait_for, write_jsonl
-from scripted import HANG, content
+from scripted import HANG, content, sized
 
 QUESTION = "Should we open a second shop?"
 
@@ -247,7 +247,7 @@ def test_a_killed_discussion_resumes(serve, on_prefect):
 
 
 def test_each_seat_is_routed_on_its_own_and_the_largest_model_moderates(serve):
-    small, large = serve(model="tiny-1B"), serve(model="huge-70B")
+    small, large = serve(model="tiny-1B", card=sized(1)), serve(model="huge-70B", card=sized(70))
     Path("council.toml").write_text(
         f'[models.small]\nendpoints = ["{small.url}"]\n[models.large]\nendpoints = ["{large.url}"]'
     )
@@ -291,7 +291,7 @@ def test_a_mistake_in_a_panel_names_its_line(old, new, message):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (b"\xff\xfea\0", "not UTF-8"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "not plain text"),
         (b" ", "empty"),
         (b"x" * 500_000, "over 400,000"),
         (b"word " * 20_000, "context of 8,192"),

@@ -150,14 +150,18 @@ def test_the_doctor_calls_the_feeds_only_on_request(feeds, cli, serve, on_prefec
 )
 def test_a_watchlist_as_people_save_it(text):
     Path("list.csv").write_text(text)
-    assert read_watchlist("list.csv", built_in("crypto"), ReadOptions()) == ["a", "b", "c"]
+    assert read_watchlist("list.csv", built_in("crypto"), ReadOptions(), Progress()) == [
+        "a",
+        "b",
+        "c",
+    ]
 
 
 @pytest.mark.parametrize("text", ["symbol\nBTC\n", "id\n../admin\n", "id,priority\na,soon\n"])
 def test_a_bad_watchlist_is_refused(text):
     Path("list.csv").write_text(text)
     with pytest.raises(InputError, match="CoinGecko's ids"):
-        read_watchlist("list.csv", built_in("crypto"), ReadOptions())
+        read_watchlist("list.csv", built_in("crypto"), ReadOptions(), Progress())
 
 
 def test_one_universe_and_known_services(serve, monkeypatch):
@@ -178,6 +182,7 @@ def test_forward_returns_count_vanished_coins_and_an_outage_stores_nothing(feeds
     ]
     scan(server, write_jsonl("past.jsonl", past))
     feeds.coins.remove("gone")
+    feeds.wrapped = ["unpriced"]  # It still trades, and is listed only on request.
     feeds.script = lambda call: {"coins": {}} if call.service == "defillama_prices" else None
     assert all(cohort["error"] for cohort in fetch_returns(load_settings(), Progress()))
     assert rows("FROM outcomes") == []
@@ -213,3 +218,41 @@ def test_forward_returns_count_vanished_coins_and_an_outage_stores_nothing(feeds
         ["up", 0.5, True, "beat"],
     ]
     assert fetch_returns(load_settings(), Progress()) == []
+
+
+def test_one_old_price_among_fresh_ones_is_read_with_its_age(feeds, serve):
+    old = {"last_updated": (datetime.now(UTC) - timedelta(days=365, hours=1)).isoformat()}
+    markets = [market("alpha") | old, market("beta"), market("gamma")]
+    feeds.script, server = lambda call: markets if call.path == "/coins/markets" else None, serve()
+    alpha, beta, _ = scan(server, top=3)
+    caveat = "Out of date: market figures (365 days old)"
+    assert (caveat in alpha.personas[1].saw, caveat in beta.personas[1].saw) == (True, False)
+    assert sum(caveat in request.prompt for request in server.named("judge")) == 3
+
+
+def test_a_watchlist_takes_a_mapped_id_and_names_what_it_leaves(feeds, serve, cli):
+    Path("holdings.csv").write_text("name,as_of,amount,slug\nA,2024-01-01,12,alpha\nB,,0.5,beta\n")
+    results = scan(serve(), watchlist="holdings.csv", map={"id": "slug"})
+    assert [one.subject_id for one in results] == ["alpha", "beta"]
+    said = cli("pull", "--watchlist", "holdings.csv", "--map", "id=slug").stderr
+    assert "were left: name, as_of, amount" in said
+
+
+def test_old_pulls_go_once_the_history_holds_them(feeds, serve, home):
+    server = serve()
+    scan(server, top=3)
+    (latest,) = (home / "pulls").glob("*.jsonl")
+    scanned, unscanned = (latest.with_name(f"2020010{n}{latest.name[8:]}") for n in (1, 2))
+    for copy in (scanned, unscanned, mine := latest.with_name("20200101-mine.jsonl")):
+        shutil.copy(latest, copy)
+        shutil.copy(latest.with_suffix(".checks"), copy.with_suffix(".checks"))
+    scan(server, scanned)
+    scan(server, top=3)
+    assert [file.exists() for file in (scanned, unscanned, mine, latest)] == [
+        False,
+        True,
+        True,
+        True,
+    ]
+    assert not scanned.with_suffix(".checks").exists()
+    assert rows("SELECT count(*) FROM subjects WHERE fields ->> 'price' = '2.5'") == [[9]]

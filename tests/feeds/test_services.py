@@ -242,3 +242,54 @@ def test_the_recorded_replies(feeds, shared):
         False,
         True,
     )
+
+
+@pytest.mark.parametrize(
+    ("title", "is_its_own"),
+    [
+        ("SEC Charges Alpha Street Advisers With Fraud", False),
+        ("SEC Charges Alpha Capital and Its Founder", False),
+        ("SEC Charges Alpha & Co. With Fraud", False),
+        ("SEC Charges Alpha, Smith and Partners", False),
+        ("SEC Sues Alpha-One Fund", False),
+        ("SEC Charges Alpha", True),
+        ("SEC Charges Alpha and Its Founder With Fraud", True),
+        ("SEC Charges Alpha Labs, Inc. for an Unregistered Offering", True),
+        ("SEC Halts Alpha's Token Sale", True),
+    ],
+)
+def test_a_charge_is_a_coins_only_if_it_names_the_whole_party(feeds, title, is_its_own):
+    feeds.script = answering("enforcement", rss((title.replace("&", "&amp;"),)))
+    assert values()["enforcement_actions"] == [title] * is_its_own
+
+
+@pytest.mark.parametrize(
+    ("trap", "expected"),
+    [
+        ({}, {"sell_tax": 0, "is_honeypot": False, "transfer_hook": False}),
+        ({"transfer_fee": {"current_fee_rate": {"fee_rate": "2500"}}}, {"sell_tax": 0.25}),
+        ({"transfer_fee": {"scheduled_fee_rate": [{"fee_rate": "900"}]}}, {"sell_tax": 0.09}),
+        ({"transfer_hook": [{"address": "x"}]}, {"transfer_hook": True, "is_honeypot": None}),
+        ({"non_transferable": "1"}, {"is_honeypot": True}),
+        ({"none_transferable": "1"}, {"is_honeypot": True}),
+        ({"default_account_state": "2"}, {"frozen_by_default": True, "is_honeypot": None}),
+    ],
+)
+def test_the_traps_of_a_solana_token(feeds, trap, expected):
+    token = {"mintable": {"status": "0"}, "non_transferable": "0", "default_account_state": "1"}
+    token |= {"transfer_fee": {}, "transfer_hook": []} | trap
+    replies = {
+        "/coins/alpha": {"asset_platform_id": "solana", "platforms": {"solana": "M"}, "links": {}},
+        "/solana/token_security": {"code": 1, "result": {"M": token}},
+    }
+    feeds.script = lambda call: replies.get(call.path)
+    found = values()
+    assert {field: found[field] for field in expected} == expected
+
+
+def test_a_pending_fraud_check_is_asked_for_again(feeds):
+    pending = {"code": 2, "message": "partial data"}
+    feeds.script = answering("security", iter([pending]))
+    assert read(["security"])["security"].state.freshness == "live"
+    feeds.script = answering("security", pending)
+    assert read(["security"], "beta")["security"].state.freshness == "unavailable"

@@ -16,8 +16,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 import council
+from council.errors import ConfigError
 from council.network import free_port
 from council.processes import Child
+from council.scanning.options import ScanOptions
 from feed_server import market
 from helpers import (
     COUNCIL,
@@ -37,13 +39,16 @@ HOSTILE = "<img src=x onerror=alert(1)> [click](http://127.0.0.1/) | **x**"
 
 
 class Api:
-    def __init__(self, url):
+    def __init__(self, url, password=None):
         self.url = url
+        self.auth = tuple(password.split(":")) if password else None
 
     def __call__(self, path, body=None):
         method = "GET" if body is None else "POST"
         return (
-            httpx.request(method, self.url + path, json=body, trust_env=False, timeout=60)
+            httpx.request(
+                method, self.url + path, json=body, auth=self.auth, trust_env=False, timeout=60
+            )
             .raise_for_status()
             .json()
         )
@@ -68,7 +73,7 @@ class Api:
         }
 
 
-def test_council_nightly_scans_reports_and_alerts(feeds, serve, home, monkeypatch, tmp_path):
+def test_council_nightly_scans_reports_and_alerts(cli, feeds, serve, home, monkeypatch, tmp_path):
     monkeypatch.setenv("COUNCIL_WEBHOOK_URL", f"{feeds.url}/hook/hook-secret")
     monkeypatch.setenv("PREFECT_WORKER_QUERY_SECONDS", "1")
     monkeypatch.setenv("PREFECT_HOME", str(tmp_path / "prefect"))
@@ -105,7 +110,18 @@ def test_council_nightly_scans_reports_and_alerts(feeds, serve, home, monkeypatc
         assert "02:00 JST" in said, said
         children = psutil.Process(process.pid).children(recursive=True)
         assert listening_on(children) == {"127.0.0.1"}
-        api = Api(f"http://127.0.0.1:{port}/api")
+        url, password = f"http://127.0.0.1:{port}/api", cli("password").stdout.strip()
+        from_a_page = httpx.post(
+            f"{url}/flows/", content='{"name": "x"}', trust_env=False, timeout=60
+        )
+        assert (from_a_page.status_code, "council password" in said) == (401, True)
+        assert password not in said + "".join(map(str, (one.cmdline() for one in children)))
+        assert (home / "nightly/password").stat().st_mode & 0o077 == 0
+        assert not (tmp_path / "prefect/prefect.db").exists()
+        (serving,) = (one for one in children if listening_on([one]))
+        kept = serving.environ()["PREFECT_SERVER_SERVICES_DB_VACUUM_RETENTION_PERIOD"]
+        assert kept == str(90 * 86_400)
+        api = Api(url, password)
         deployments = {one["name"]: one for one in api("/deployments/filter", {})}
         assert {
             "nightly",
@@ -137,6 +153,12 @@ def test_council_nightly_scans_reports_and_alerts(feeds, serve, home, monkeypatc
             2,
             1,
         ]
+        monkeypatch.setenv("PREFECT_API_URL", url)
+        cli("scan", "--limit", 1, "--endpoint", server.url)
+        ((own,),) = rows("SELECT arg_max(prefect_run_id, started_at) FROM scans")
+        assert api(f"/flow_runs/{own}")["state_type"] == "COMPLETED"
+        monkeypatch.setenv("COUNCIL_HOME", str(tmp_path / "another"))
+        assert "council password" in cli("scan", "--endpoint", server.url, status=2).stderr
     wait_for(
         lambda: not any(child.is_running() and child.status() != "zombie" for child in children)
     )
@@ -232,6 +254,41 @@ print(nightly.missed_night_flow(return_state=True).message)
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert "02:00 UTC did not complete (2 in a row)" in done.stdout
+
+
+def test_a_run_that_starts_after_its_finish_by_time_scans_nothing(worker, deployed, serve):
+    now, server = datetime.now(UTC), serve()
+    found = deployed("/deployments/name/council-scan/on-demand")
+    due = {"type": "SCHEDULED", "state_details": {"scheduled_time": str(now - timedelta(hours=7))}}
+    parameters = {"options": {"finish_by": f"{now - timedelta(hours=3):%H:%M} UTC"}}
+    run = deployed(
+        f"/deployments/{found['id']}/create_flow_run", {"parameters": parameters, "state": due}
+    )
+    worker("home", "default", server)
+    assert "nothing was scanned" in deployed.end_of(run["id"])["message"]
+    assert not server.received
+
+
+def test_a_finish_by_time_that_has_just_passed_is_not_tomorrows():
+    now = datetime.now(UTC)
+    with pytest.raises(ConfigError, match="passed"):
+        council.evaluate(finish_by=f"{now - timedelta(minutes=1):%H:%M} UTC")
+    evening = ScanOptions(finish_by=f"{now - timedelta(hours=12):%H:%M} UTC").starting()
+    assert evening.deadline - now == pytest.approx(timedelta(hours=12), abs=timedelta(minutes=2))
+
+
+def test_a_night_whose_clock_changes_is_due_when_prefect_runs_it():
+    code = """
+import asyncio
+from datetime import UTC, datetime, timedelta
+from prefect.server.schemas.schedules import CronSchedule
+from council.flows.schedule import due_times
+eve, cron, zone = datetime(2027, 3, 27, 12, tzinfo=UTC), "0 2 * * *", "Europe/Berlin"
+(ran,) = asyncio.run(CronSchedule(cron=cron, timezone=zone).get_dates(1, eve))
+noon = eve + timedelta(days=1)
+print(due_times(cron, zone, eve, noon) == [ran], due_times(cron, zone, ran, noon))
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "True []\n"
 
 
 def test_a_finish_by_time_keeps_the_first_subjects_and_names_the_rest(serve, starter):

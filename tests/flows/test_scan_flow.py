@@ -116,3 +116,16 @@ def test_a_prefect_server_that_dies_stops_the_scan_resumably(serve, starter, mon
     assert (process.returncode, "Traceback" in message) == (1, False), message
     assert "The Prefect server stopped working" in message
     assert "--resume" in message
+
+
+def test_the_temporary_server_leaves_the_users_prefect_database_alone(
+    cli, serve, starter, home, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("PREFECT_HOME", str(theirs := tmp_path / "theirs"))
+    monkeypatch.setenv("COUNCIL_CACHE", str(tmp_path / "cache"))
+    theirs.mkdir()
+    (theirs / "prefect.db").write_text("of another version")
+    for _ in range(2):  # The second begins from a copy of the empty database.
+        cli("scan", "--pack", starter, "--endpoint", serve().url)
+    assert (theirs / "prefect.db").read_text() == "of another version"
+    assert (len(list(tmp_path.glob("cache/prefect/*.db"))), list(home.glob("tmp/*"))) == (1, [])

@@ -10,7 +10,7 @@ import council
 from council.errors import ConfigError
 from council.network import free_port
 from helpers import edit, proposals, rows, statuses
-from scripted import content, error
+from scripted import content, error, sized
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def test_without_logprobs_sampling_is_classic(serve, scan, how):
     )
     assert statuses(scan(server)) == ["decided"] * 2
     assert rows("SELECT sampling FROM scans") == [["classic"]]
-    assert sum("logprobs" in request.body for request in server.requests) <= 3
+    assert sum("logprobs" in request.body for request in server.received) <= 3
     with pytest.raises(ConfigError, match="--sampling classic"):
         scan(server, sampling="probability")
 
@@ -81,7 +81,7 @@ def test_one_reply_without_logprobs_does_not_change_the_sampling(serve, scan):
 def test_a_refused_parameter_is_learnt_once(serve, scan, parameter, message):
     server = serve(lambda request: error(400, message) if parameter in request.body else None)
     assert statuses(scan(server)) == ["decided"] * 2
-    assert sum(parameter in request.body for request in server.requests) == 1
+    assert sum(parameter in request.body for request in server.received) == 1
 
 
 def test_an_endpoint_that_takes_no_bounds_in_a_schema(serve, scan):
@@ -146,7 +146,7 @@ def test_what_cannot_succeed_is_not_retried(serve, scan, status):
     server = serve(lambda request: error(status, "no"))
     with pytest.raises(ConfigError):
         scan(server, 20)
-    assert len(server.requests) <= 3
+    assert len(server.received) <= 3
     assert rows("FROM verdicts") == []
 
 
@@ -178,7 +178,7 @@ def configure(**servers):
 
 
 def test_each_pair_spans_two_families_and_the_larger_judges(serve):
-    small, large = serve(model="little-8B"), serve(model="big-70B")
+    small, large = serve(model="little", card=sized(8)), serve(model="big", card=sized(70))
     configure(small=small, large=large)
     (result,) = council.evaluate(limit=1)
     models = {persona.persona_id: persona.model for persona in result.personas}

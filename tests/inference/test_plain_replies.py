@@ -93,7 +93,7 @@ def test_a_pool_with_one_older_server_is_asked_for_json(serve, starter):
 def test_a_refused_grammar_or_a_model_that_must_think_goes_back_to_json(serve, starter, reply):
     server = serve(lambda request: reply if request.grammar else None, vllm=VLLM)
     assert statuses(council.evaluate(proposals(2), starter, endpoint=server.url)) == ["decided"] * 2
-    assert sum(bool(one.grammar) for one in server.requests) == 1
+    assert sum(bool(one.grammar) for one in server.received) == 1
 
 
 words = st.text("abc$%(),'9", min_size=1, max_size=6)

@@ -99,16 +99,16 @@ def test_a_pool_that_stays_down_stops_the_scan_resumably(serve, starter, failure
 
 def test_retry_after_is_obeyed(serve, starter):
     server = serve(
-        lambda r: error(429, "wait", retry_after=1) if len(server.requests) == 1 else None
+        lambda r: error(429, "wait", retry_after=1) if len(server.received) == 1 else None
     )
     council.evaluate(proposals(2), starter, endpoint=server.url)
-    assert server.requests[1].at - server.requests[0].at >= 1
+    assert server.received[1].at - server.received[0].at >= 1
 
 
 def test_a_long_retry_after_holds_back_only_its_own_server(serve, starter):
     closed, working = serve(lambda request: error(429, "tomorrow", retry_after=86_400)), serve()
     results = council.evaluate(proposals(5), starter, endpoint=[closed.url, working.url])
-    assert (set(statuses(results)), len(closed.requests)) == ({"decided"}, 1)
+    assert (set(statuses(results)), len(closed.received)) == ({"decided"}, 1)
 
 
 def test_a_prompt_that_hangs_every_time_is_not_an_outage(serve, starter):

@@ -9,7 +9,7 @@ from council.inference.answers import AnswerStore
 from council.inference.asks import Answer, Call
 from council.inference.faults import InvalidReplyError
 from council.inference.probabilities import option_probabilities
-from council.inference.roles import assign_roles, parameter_count
+from council.inference.roles import assign_roles
 from council.packs.loading import builtin_packs, load_pack
 
 
@@ -54,20 +54,6 @@ def test_pairs_span_families_and_the_best_model_judges(pack, capabilities):
     assert models[assigned["judge"]] == max(capabilities)
     assert all(assigned[pair.between[0]] != assigned[pair.between[1]] for pair in pack.pairs)
     assert {assigned[name] for name in pack.personas} == set(models)
-
-
-@pytest.mark.parametrize(
-    ("name", "billions"),
-    [
-        ("Qwen/Qwen3-30B-A3B", 30),
-        ("SmolLM2-1.7B", 1.7),
-        ("SmolLM2-360M", 0.36),
-        ("mixtral:8x7b", 56),
-        ("hosted", 0),
-    ],
-)
-def test_a_models_size_is_read_from_its_name(name, billions):
-    assert parameter_count(name) == billions
 
 
 def test_the_answer_store_keeps_to_its_size_and_keeps_what_is_used(tmp_path):

@@ -88,7 +88,7 @@ def test_a_mistake_is_named_with_its_line_and_fix(starter, old, new, place, fix)
     ("old", "new", "message"),
     [
         ("    action: decline\n", "", "verdicts.flawed.action: The key 'action' is missing"),
-        ("  flawed:", "  worthless:", "'worthwhile' and 'worthless' start alike"),
+        ("format: usd, min: 0}", "percent_aliases: [cost]}", "Only a share or a change"),
         ("favourable: false", "favourable: true", "and one not"),
         ("subject: proposal", "subject: a: b", r"pack.yaml:\d+: This is not valid YAML"),
         ("subject: proposal", "subject: a\nsubject: b", "duplicate key"),

@@ -11,7 +11,7 @@ import council
 from council.errors import ConfigError
 from council.packs.loading import builtin_packs, load_pack
 from helpers import edit, proposals, rows, statuses
-from scripted import content, error
+from scripted import content, error, sized
 
 BOTH = pytest.mark.parametrize("sampling", ["probability", "classic"])
 
@@ -37,7 +37,7 @@ def test_a_full_panel_is_judged_and_stored(serve, sampling):
         ["founder_background"],
     ]
     assert rows("SELECT pack_hash, sampling, models->>'judge', decided, requests FROM scans") == [
-        [load_pack("crypto").hash, sampling, "scripted", 1, len(server.requests)]
+        [load_pack("crypto").hash, sampling, "scripted", 1, len(server.received)]
     ]
     assert all(request.name.startswith(("persona_", "judge")) for request in server.requests)
 
@@ -316,10 +316,11 @@ def test_examples_and_precedents_stand_before_the_subject_as_answered_questions(
 
 
 @pytest.mark.parametrize(
-    ("model", "decides_on_them"), [("tiny-1.7B", False), ("big-32B", True), ("unsized", True)]
+    ("model", "billions", "decides_on_them"),
+    [("tiny", 1.7, False), ("big", 32, True), ("named-1.7B", 0, True), ("long-1m", 0, True)],
 )
 def test_a_small_judge_reads_findings_only_for_its_rationale(
-    serve, starter, model, decides_on_them
+    serve, starter, model, billions, decides_on_them
 ):
     server = serve(
         lambda request: (
@@ -328,6 +329,7 @@ def test_a_small_judge_reads_findings_only_for_its_rationale(
             else None
         ),
         model=model,
+        card=sized(billions),
     )
     council.evaluate(proposals(1), starter, endpoint=server.url)
     assert ["It is bold." in request.prompt for request in server.named("judge")] == [

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 import council
 from council.engines.embedded import DEFAULT_MODEL
 from council.errors import PackError
-from council.inference.offsets import load_offsets, measure_offset, without_offset
+from council.inference.offsets import FINGERPRINT, load_offsets, measure_offset, without_offset
 from council.judging.prompts import Bench
 from council.packs.loading import builtin_packs, load_pack
 from council.panel.prompts import PersonaPrompts
@@ -13,6 +13,7 @@ from council.progress import Progress
 from council.scanning.tuning import load_reference, tune
 from council.settings import load_settings
 from helpers import edit, rows, write_jsonl
+from scripted import content
 
 PERSONAS = ["champion", "sceptic", "accountant"]
 GOOD, BAD = {"summary": "GOOD", "budget": 11}, {"summary": "BAD", "budget": 99}
@@ -57,7 +58,7 @@ def test_tuning_removes_a_models_standing_preference(serve, pack):
     ]
 
 
-def test_an_offset_holds_only_for_its_model_and_wording(serve, pack):
+def test_an_offset_holds_only_for_its_model_and_wording(serve, pack, caplog):
     url = serve(yes_sayer).url
     tune(load_pack(pack), load_settings(endpoint=url), Progress(), into_pack=True)
     (other,) = council.evaluate(BAD, pack, endpoint=serve(yes_sayer, model="other").url)
@@ -65,6 +66,35 @@ def test_an_offset_holds_only_for_its_model_and_wording(serve, pack):
     edit(pack / "pack.yaml", "solve a real problem", "solve anything")
     (reworded,) = council.evaluate(BAD, pack, endpoint=url)
     assert [sample.score == 60 for sample in reworded.personas[0].samples] == [True, False, False]
+    assert "The offsets of champion have lapsed" in caplog.text
+
+
+def test_an_offset_lapses_with_other_weights_behind_its_name(serve, pack, caplog):
+    tune(load_pack(pack), load_settings(endpoint=serve(yes_sayer).url), Progress(), into_pack=False)
+    other = serve(lambda request: {"answer": "no"} if request.is_probe else yes_sayer(request))
+    assert council.evaluate(BAD, pack, endpoint=other.url)[0].personas[0].median == 60
+    assert "measured on other weights" in caplog.text
+
+
+def test_a_fall_back_to_json_is_filed_as_json(serve, pack, home):
+    """The model turns out to think only once the probes are over."""
+    thought = content("", "length", reasoning="Well")
+    plain = serve(vllm="0.32.0")
+    falling = serve(lambda r: thought if r.grammar and not r.is_probe else None, vllm="0.32.0")
+    tune(load_pack(pack), load_settings(endpoint=plain.url), Progress(), into_pack=False)
+    (result,) = council.evaluate(GOOD | {"budget": 5}, pack, endpoint=falling.url, fresh=True)
+    assert result.personas[0].median == 90, "the plain offsets would make it 50"
+    assert rows("SELECT offsets FROM scans") == [[None]]
+    (later,) = council.evaluate(GOOD | {"budget": 5}, pack, endpoint=plain.url)
+    assert (later.personas[0].median, later.personas[2].reused) == (
+        pytest.approx(50, abs=0.1),
+        False,
+    )
+    (home / "offsets/starter.json").unlink()
+    for cached in home.glob("answers*"):
+        cached.unlink()
+    tune(load_pack(pack), load_settings(endpoint=falling.url), Progress(), into_pack=False)
+    assert load_offsets(home / "offsets/starter.json").keys() == {"scripted (JSON)"}
 
 
 def test_a_reference_must_cover_every_verdict(pack):
@@ -92,6 +122,6 @@ def test_a_built_in_pack_has_current_offsets_for_the_default_model(name):
         for persona in pack.personas
         for index in range(pack.samples)
     }
-    assert wordings | {Bench(pack).question_key} == measured.keys(), (
+    assert wordings | {Bench(pack).question_key} == measured.keys() - {FINGERPRINT}, (
         f"council packs tune {name} --into-pack"
     )

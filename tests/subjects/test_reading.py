@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from council.errors import InputError
 from council.subjects import limits
+from council.text import encoding_of, read_text
 from helpers import read, write_jsonl
 
 HEADER = "id,name,as_of,market_cap,ret_30d\n"
@@ -136,7 +137,7 @@ def test_what_is_ambiguous_is_asked_about(text, cause, options, value):
 @pytest.mark.parametrize(
     ("column", "cell", "cause"),
     [
-        ("tvl", "€5", "not in US dollars"),
+        ("tvl", "€5", "in EUR, and not in US dollars"),
         ("tvl", "5%", "is a percentage"),
         ("tvl", "1e999", "not a finite number"),
         ("tvl", "1,23,4", "not a number"),
@@ -211,11 +212,76 @@ def test_a_bad_file_is_refused_with_its_cause(name, text, options, message):
         read(saved(name, text), **options)
 
 
-def test_another_encoding_is_asked_for():
-    Path("in.csv").write_bytes("name,tvl\nCafé,1".encode("cp1252"))
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1252", "Café – it’s “great”, €5"),
+        ("cp1252", "It costs £5"),
+        ("cp1252", "Grüße aus München"),
+        ("cp1251", "Привет, как дела? Это хороший пост"),
+        ("cp1250", "Zażółć gęślą jaźń, dzień dobry"),
+        ("cp932", "こんにちは、元気ですか"),
+        ("utf-16", "Café – it’s “great”, €5"),
+        ("utf-16-le", "Café, and a few more words"),
+        ("utf-8", "a +AGEAYgBj- b ~{ab~} \x1b[2J"),
+    ],
+)
+@pytest.mark.parametrize("name", ["in.csv", "in.json", "in.jsonl", "in.txt", "in"])
+def test_every_reader_finds_the_encoding(name, encoding, text):
+    table, record = f'id,text\r\np1,"{text}"\r\n', json.dumps({"text": text}, ensure_ascii=False)
+    written = {"in.csv": table, "in.txt": text}.get(name, record)
+    Path(name).write_bytes(written.encode(encoding))
+    assert read(name, "moderation")[0].fields == {"text": text}
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\r\ufeff\0")), st.integers(1, 30))
+def test_utf_8_is_never_taken_for_anything_else(text, lines):
+    text = "The committee met on Monday, and said that it would think about it.\n" * lines + text
+    Path("in.txt").write_bytes(text.encode())
+    assert read_text(Path("in.txt")) == text
+
+
+def test_ascii_is_utf_8():
+    assert encoding_of(Path(saved("in.csv", "id,text\n1,Plain\n"))) == "utf-8"
+
+
+def test_a_named_encoding_wins():
+    Path("in.csv").write_bytes("name,tvl\nCafé,1".encode("cp850"))
+    assert read("in.csv", encoding="cp850")[0].fields["name"] == "Café"
     with pytest.raises(InputError, match="--encoding"):
-        read("in.csv")
-    assert read("in.csv", encoding="cp1252")[0].fields["name"] == "Café"
+        read("in.csv", encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ['"You are an idiot', "fine post", 'he is 6 foot 2"', "last"],
+        ['"Great" he said, you idiot', "fine"],
+        ["plain", '"never closed'],
+    ],
+)
+def test_a_quote_in_unquoted_tabs_is_text(texts):
+    table = "Posts\nid\ttext\n" + "".join(f"p{at}\t{text}\n" for at, text in enumerate(texts))
+    assert [one.fields["text"] for one in read(saved("in.tsv", table), "moderation")] == texts
+
+
+@given(st.lists(st.text('ab ",\n', min_size=1).map(lambda text: f"x{text}y"), min_size=1))
+def test_tabs_that_a_spreadsheet_quoted_read_as_quoted(texts):
+    with Path("in.tsv").open("w", newline="") as file:
+        csv.writer(file, "excel-tab").writerows([["id", "text"], *enumerate(texts)])
+    assert [one.fields["text"] for one in read("in.tsv", "moderation")] == texts
+
+
+def test_rows_that_an_open_quote_took_in_are_never_judged_as_one():
+    table = 'id,text\np1,"You are\np2,fine\np3,6 foot 2"\np4,"Hello\nwell, yes"\n'
+    swallowing, sound = read(saved("in.csv", table), "moderation")
+    assert "takes in the rows up to line 4" in swallowing.unreadable["row"]
+    assert (sound.fields, sound.unreadable) == ({"text": "Hello\nwell, yes"}, {})
+
+
+def test_the_jigsaw_columns_need_no_map():
+    table = saved("in.csv", "id,comment_text,toxic,insult\n00a1,Thanks.,0,0\n")
+    assert read(table, "moderation")[0].fields == {"text": "Thanks."}
 
 
 @given(

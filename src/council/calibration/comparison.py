@@ -52,13 +52,13 @@ def _figures(
         return auroc(truth[sample], councils[sample]) - auroc(truth[sample], scores[sample])
 
     figures: dict[str, Any] = {"method": method, "rows": len(rows)}
-    for name, statistic, count in (
-        ("auroc", lambda sample: auroc(truth[sample], scores[sample]), len(ranked)),
-        ("council_lead", lead, len(ranked)),
-        ("accuracy", accuracy, len(rows)),
+    for name, statistic, own in (
+        ("auroc", lambda sample: auroc(truth[sample], scores[sample]), ranked),
+        ("council_lead", lead, ranked),
+        ("accuracy", accuracy, rows),
     ):
-        low, high = interval(statistic, count)
-        figures |= {name: statistic(np.arange(count)), f"{name}_low": low, f"{name}_high": high}
+        low, high = interval(statistic, [evaluation.identities[index] for index in own])
+        figures |= {name: statistic(np.arange(len(own))), f"{name}_low": low, f"{name}_high": high}
     return figures | {
         "abstention": float(np.isnan(right).mean()),
         **{

@@ -10,6 +10,7 @@ from scipy.stats import chi2_contingency
 from council.calibration.metrics import auroc, brier, ece, reliability
 from council.errors import InputError, TooFewOutcomesError, suggest
 from council.history.reading import records
+from council.subjects.subject import undated
 
 Table = list[dict[str, Any]]
 
@@ -42,15 +43,16 @@ class Diagnostics:
             raise kind(f"Pass --outcome with the name of an imported outcome. {fix}")
         self.outcome: str = outcome or next(iter(names), "")
         self._known = self._frame(
-            """SELECT scan_id, subject_id, as_of, judged_at, judge_conviction, judge_favourable,
+            """SELECT scan_id, subject_id, snapshot, as_of, judged_at, judge_conviction, judge_favourable,
                 favourable, correct
             FROM verdict_outcomes SEMI JOIN (FROM scans WHERE method = ?) USING (scan_id)
             WHERE outcome = ? AND status NOT IN ('incomplete', 'rejected')""",
             self.method,
             self.outcome,
         )
+        self._known["subject"] = list(map(undated, self._known["subject_id"], self._known["as_of"]))
         once = self._known.sort_values(["as_of", "judged_at"]).drop_duplicates(
-            "subject_id", keep="last"
+            "subject", keep="last"
         )
         database.register("once", once)
         self._agreed_once = once.dropna(subset="correct")
@@ -69,7 +71,7 @@ class Diagnostics:
             return {}
         panels = self._frame(
             """SELECT subject_id, persona_id, median, spread, favourable, correct
-            FROM persona_results JOIN once USING (scan_id, subject_id) WHERE median IS NOT NULL"""
+            FROM persona_results JOIN once USING (scan_id, subject_id, snapshot) WHERE median IS NOT NULL"""
         )
         right, conviction = self._agreed_once["correct"], self._agreed_once["judge_conviction"]
         spreads = (
@@ -102,7 +104,7 @@ class Diagnostics:
             """SELECT first_persona, second_persona, state, count(*) AS subjects,
                 avg(favourable::INT) AS share_favourable,
                 share_favourable / nullif((SELECT avg(favourable::INT) FROM once), 0) AS lift
-            FROM tensions JOIN once USING (scan_id, subject_id)
+            FROM tensions JOIN once USING (scan_id, subject_id, snapshot)
             GROUP BY priority, first_persona, second_persona, state ORDER BY priority, state"""
         )
 

@@ -21,7 +21,7 @@ from council.scanning.sitting import Case, Council
 from council.scanning.trial import Trial, open_trial
 from council.settings import Settings
 from council.subjects.source import Input, ReadOptions, Source
-from council.subjects.subject import Subject
+from council.subjects.subject import Subject, undated
 
 COUNCIL, AVERAGE = "council", "persona average"
 _LABEL = "eval_label"
@@ -29,7 +29,8 @@ _LABEL = "eval_label"
 
 class EvalOptions(ReadOptions, frozen=True):
     explain: bool = False
-    mask: bool = False
+    mask: bool | None = None
+    """By default, if the pack has names to hide: a model may remember how a subject turned out."""
     question: str | None = None
     repeats: int = 0
     sampled: bool = True
@@ -57,6 +58,8 @@ class Run:
 
 class Evaluation(NamedTuple):
     subjects: list[Subject]
+    identities: list[str]
+    """The same for all rows of one subject."""
     truth: list[bool]
     first: Run
     repeat: Run
@@ -70,17 +73,23 @@ def evaluate_labelled(
     settings: Settings,
     progress: Progress,
 ) -> Evaluation:
-    subjects, truth = _read_labelled(data, pack, rule, options, progress)
+    subjects, truth = _read_labelled(data, pack, rule, options, settings, progress)
     with open_trial(pack, settings, progress) as trial:
         first = _Runner(trial, pack, options, progress, repeat=False).run(subjects)
         repeat = _Runner(trial, pack, options, progress, repeat=True).run(
             subjects[: options.repeats]
         )
-    return Evaluation(subjects, truth, first, repeat)
+    identities = [undated(subject.id, subject.as_of) for subject in subjects]
+    return Evaluation(subjects, identities, truth, first, repeat)
 
 
 def _read_labelled(
-    data: Input, pack: Pack, rule: LabelRule, options: EvalOptions, progress: Progress
+    data: Input,
+    pack: Pack,
+    rule: LabelRule,
+    options: EvalOptions,
+    settings: Settings,
+    progress: Progress,
 ) -> tuple[list[Subject], list[bool]]:
     """The label is read as a field of its own, and taken out before any prompt is made."""
     if column_key(rule.column) in map(column_key, options.map.values()):
@@ -96,11 +105,15 @@ def _read_labelled(
     from council.subjects.checks import find_rejections  # It takes seconds to import.
 
     labels = [subject.fields.pop(_LABEL, None) for subject in subjects]
+    rule = rule.in_unit_of(source, _LABEL)
     rule.require_known(labels)
-    for index, cause in find_rejections(subjects, pack).items():
+    for index, cause in find_rejections(subjects, pack, settings.max_subject_characters).items():
         subjects[index].rejection = cause
+    mask = options.mask
+    if mask is None and (mask := any(spec.identifying for spec in pack.fields.values())):
+        progress.note("Names and dates are hidden from the model. --no-mask shows them.")
     known = [
-        (masked(subject, pack) if options.mask else subject, favourable)
+        (masked(subject, pack) if mask else subject, favourable)
         for subject, label in zip(subjects, labels, strict=True)
         if (favourable := rule.is_favourable(label)) is not None
     ]

@@ -32,7 +32,7 @@ def split(verdicts: pd.DataFrame) -> list[pd.DataFrame]:
     latest verdict, so that the check is also on later data than the fit.
     """
     ordered = verdicts.sort_values(["as_of", "judged_at"], kind="stable")
-    by_subject = ordered.groupby("subject_id", sort=False)
+    by_subject = ordered.groupby("subject", sort=False)
     seen = by_subject["as_of"].first()
     subjects = sorted(seen.index, key=lambda subject: (seen[subject], digest(subject)))
     cuts = [
@@ -41,7 +41,7 @@ def split(verdicts: pd.DataFrame) -> list[pd.DataFrame]:
     place, last = by_subject.cumcount(), by_subject["as_of"].transform("size") - 1
     return [
         ordered[
-            ordered["subject_id"].isin(subjects[cuts[part] : cuts[part + 1]])
+            ordered["subject"].isin(subjects[cuts[part] : cuts[part + 1]])
             & (place == last * part // 2)
         ]
         for part in range(3)
@@ -52,7 +52,7 @@ def fit_and_check(
     verdicts: pd.DataFrame, method: str, outcome: str, error_rate: float, confidence: float
 ) -> tuple[Fit, dict[str, Any]]:
     """`verdicts` holds the rows of `verdict_outcomes` on which the judge agreed."""
-    count, needed = verdicts["subject_id"].nunique(), subjects_needed(error_rate, confidence)
+    count, needed = verdicts["subject"].nunique(), subjects_needed(error_rate, confidence)
     if count < needed:
         raise TooFewOutcomesError(
             f"Too few outcomes to fit: {count:,} distinct subjects have both a verdict and an "
@@ -80,6 +80,27 @@ def fit_and_check(
     )
     fit.threshold = _threshold(fit, training, choosing)
     return fit, _check(fit, checking)
+
+
+def why_unusable(fit: Fit, check: dict[str, Any], in_use: Fit | None) -> str | None:
+    """Why later scans would be worse off with this fit, by its own check."""
+    if check["brier_after"] > check["brier_before"]:
+        return (
+            f"On subjects that it had not seen, the Brier score went from {check['brier_before']:.3f} "
+            f"to {check['brier_after']:.3f}, which is worse."
+        )
+    if fit.threshold is None:
+        if in_use and in_use.threshold is not None:
+            return f"It promises no error rate, and version {in_use.version} does."
+        return None
+    kept = round(check["coverage"] * check["subjects"])
+    wrong = round((check["error_rate"] or 0) * kept)
+    if binom.sf(wrong - 1, kept, fit.error_rate) < 1 - fit.confidence:
+        return (
+            f"On the latest subjects, {check['error_rate']:.0%} of its verdicts were wrong, so "
+            f"its promise of {fit.error_rate:.0%} does not hold."
+        )
+    return None
 
 
 def _features(verdicts: pd.DataFrame) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Figures of merit, and their intervals."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -50,9 +50,15 @@ def accuracy_at(truth: ArrayLike, scores: ArrayLike, coverage: float) -> float:
     return float((right[sure].sum() + right[tied].mean() * (kept - sure.sum())) / kept)
 
 
-def interval(statistic: Callable[[Rows], float], count: int) -> tuple[float, float]:
-    """A 95% bootstrap interval. Every call draws the same resamples, so differences are paired."""
-    resamples = np.random.default_rng(0).integers(count, size=(_RESAMPLES, count))
+def interval(statistic: Callable[[Rows], float], subjects: Sequence[str]) -> tuple[float, float]:
+    """A 95% bootstrap interval, given each row's subject, whose rows are drawn together.
+
+    Every call draws the same resamples, so differences are paired.
+    """
+    numbers = {subject: number for number, subject in enumerate(dict.fromkeys(subjects))}
+    owners, rows = np.array([numbers[subject] for subject in subjects]), np.arange(len(subjects))
+    draws = np.random.default_rng(0).integers(len(numbers), size=(_RESAMPLES, len(numbers)))
+    resamples = (rows.repeat(np.bincount(drawn, minlength=len(numbers))[owners]) for drawn in draws)
     values = [value for value in map(statistic, resamples) if not np.isnan(value)]
     low, high = np.percentile(values, [2.5, 97.5]) if values else (np.nan, np.nan)
     return float(low), float(high)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from council.errors import PackError, QueryError, listed
 from council.history.database import snapshot
 from council.history.reading import Record, records
+from council.judging.prompts import Bench
 from council.packs.spec import Pack
 from council.panel.results import Finding, Passage, PersonaResult
 from council.progress import Counting, Progress
@@ -37,19 +38,20 @@ def load_scan(home: Path, scan_id: str | None, limit: int | None) -> StoredScan:
             return list(records(database.execute(query, {"scan": scans[0]["scan_id"]})))
 
         verdicts = select(
-            """SELECT verdicts.*, place, fields FROM verdicts JOIN subjects USING (scan_id, subject_id)
+            """SELECT verdicts.*, place, fields
+            FROM verdicts JOIN subjects USING (scan_id, subject_id, snapshot)
             WHERE scan_id = $scan AND p_favourable IS NOT NULL ORDER BY position"""
         )[:limit]
         findings = defaultdict(list)
         for row in select("FROM findings WHERE scan_id = $scan ORDER BY position"):
-            findings[row["subject_id"], row["persona_id"]].append(_finding(row))
+            findings[_key(row), row["persona_id"]].append(_finding(row))
         feeds = defaultdict(list)
         for row in select("FROM feed_reads WHERE scan_id = $scan ORDER BY position"):
-            feeds[row["subject_id"]].append(FeedState(**row))
-        panels: dict[str, dict[str, PersonaResult]] = defaultdict(dict)
+            feeds[_key(row)].append(FeedState(**row))
+        panels: dict[object, dict[str, PersonaResult]] = defaultdict(dict)
         for row in select("FROM persona_results WHERE scan_id = $scan ORDER BY position"):
-            own = findings[row["subject_id"], row["persona_id"]]
-            panels[row["subject_id"]][row["persona_id"]] = PersonaResult(**row, findings=own)
+            own = findings[_key(row), row["persona_id"]]
+            panels[_key(row)][row["persona_id"]] = PersonaResult(**row, findings=own)
     if not verdicts:
         raise QueryError(
             f"No subject of scan {scans[0]['scan_id']} reached the judge. Name another scan."
@@ -57,8 +59,8 @@ def load_scan(home: Path, scan_id: str | None, limit: int | None) -> StoredScan:
     cases = [
         Case(
             at,
-            Subject(**row, id=row["subject_id"], feeds=feeds[row["subject_id"]]),
-            panels[row["subject_id"]],
+            Subject(**row, id=row["subject_id"], feeds=feeds[_key(row)]),
+            panels[_key(row)],
         )
         for at, row in enumerate(verdicts)
     ]
@@ -66,7 +68,7 @@ def load_scan(home: Path, scan_id: str | None, limit: int | None) -> StoredScan:
 
 
 def replay(
-    stored: StoredScan, pack: Pack, settings: Settings, progress: Progress
+    stored: StoredScan, pack: Pack, judge_prompt: str | None, settings: Settings, progress: Progress
 ) -> list[dict[str, Any]]:
     """Each subject's answer then and now, both before any calibration. Nothing is stored."""
     if differing := pack.personas.keys() ^ stored.cases[0].panel.keys():
@@ -78,6 +80,13 @@ def replay(
     with open_trial(
         pack, settings.model_copy(update={"seed": stored.scan["seed"]}), progress
     ) as trial:
+        if judge_prompt:
+            # Without its offset, a small model would change more verdicts than the prompt does.
+            offsets, before = trial.models["judge"].offsets, Bench(pack).question_key
+            pack = pack.model_copy(
+                update={"instructions": pack.instructions | {"judge": judge_prompt}}
+            )
+            offsets.setdefault(Bench(pack).question_key, offsets.get(before, {}))
         # With classic sampling the rationale is part of the judge's reply, and may sway it.
         explain = stored.scan["explained"] and settings.sampling == "classic"
         council = Council(
@@ -104,7 +113,12 @@ def _change(then: Record, case: Case) -> dict[str, Any]:
         "p_favourable_before": then["p_favourable"],
         "p_favourable_after": now.p_favourable,
         "reason": now.reason,
+        "as_of": then["as_of"],
     }
+
+
+def _key(row: Record) -> tuple[str, int]:
+    return row["subject_id"], row["snapshot"]
 
 
 def _finding(row: Record) -> Finding:

@@ -93,6 +93,7 @@ def open_deliberation(
             wanted if len(models.pools.keys() & settings.models) == len(settings.models) else {}
         )
         seated = models.seat(dict.fromkeys(panel.seats), wanted=wanted)
+        models.say_who_leads("moderator", progress)
         _require_room(Prompts(minutes.stored).opening, list(seated.values()))
         progress.note(f"{'Resuming discussion' if minutes.stored.messages else 'Discussion'} {own}")
         with minutes.in_session(

@@ -43,6 +43,7 @@ class Document(BaseModel):
     discussion_id: str
     scan_id: str | None
     subject_id: str | None
+    snapshot: int = 1
     question: str
     panel: str
     status: Literal["recommendation", "no_consensus", "incomplete"]
@@ -81,6 +82,7 @@ def document_of(record: Record, error: str | None = None) -> Document:
         discussion_id=record.discussion_id,
         scan_id=matter.scan_id,
         subject_id=matter.subject_id,
+        snapshot=matter.snapshot,
         question=matter.question,
         panel=panel.name,
         status="incomplete",

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from council.errors import InputError
 from council.panel.parts import split
 from council.subjects.fence import defuse
+from council.text import read_text
 
 MOST_EVIDENCE_BYTES = 400_000
 _MOST_QUESTION_CHARACTERS = 4000
@@ -33,6 +34,7 @@ class Matter(BaseModel):
     """By the ids that claims cite."""
     scan_id: str | None = None
     subject_id: str | None = None
+    snapshot: int = 1
 
 
 def numbered(texts: Iterable[tuple[str, str]]) -> dict[str, Passage]:
@@ -69,12 +71,10 @@ def matter_of(
 
 def _read(file: Path, encoding: str | None) -> str:
     not_text = InputError(
-        f"{file} is not {encoding or 'UTF-8'} text. Save it as plain UTF-8 text, or pass its "
-        "--encoding, such as cp1252 or utf-16."
+        f"{file} is not {encoding or 'plain'} text. Save it as UTF-8 text, or pass its --encoding."
     )
     try:
-        with file.open(encoding=encoding or "utf-8-sig") as opened:
-            text = opened.read(MOST_EVIDENCE_BYTES + 1).removeprefix("\ufeff")
+        text = read_text(file, encoding, MOST_EVIDENCE_BYTES + 1)
     except (UnicodeError, LookupError):
         raise not_text from None
     except OSError as error:

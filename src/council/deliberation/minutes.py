@@ -28,7 +28,10 @@ class Minutes:
     def __init__(self, home: Path, matter: Matter, panel: Panel) -> None:
         """If the same discussion was left unfinished, this is that one."""
         self._home = home
-        key = digest(matter.model_dump(), panel.model_dump())
+        key = digest(
+            matter.model_dump(exclude={"snapshot"} if matter.snapshot == 1 else None),
+            panel.model_dump(),
+        )
         self._file = private_folder(home / "discussions") / f"{key}.json"
         self.stored = Record(
             discussion_id=f"d{datetime.now(UTC):%Y%m%d-%H%M%S}-{token_hex(3)}",

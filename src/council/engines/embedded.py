@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import httpx
 
@@ -29,6 +30,8 @@ class Engine:
     url: str
     context: int
     slots: int
+    card: dict[str, Any]
+    """What it says of its model at /v1/models."""
     api_key: str = field(repr=False)
 
 
@@ -67,6 +70,7 @@ def start_embedded(
             url=f"{root}/v1",
             context=properties["default_generation_settings"]["n_ctx"],
             slots=properties["total_slots"],
+            card=client.get(f"{root}/v1/models").json()["data"][0],
             api_key=api_key,
         )
 

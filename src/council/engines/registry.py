@@ -8,7 +8,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from council.errors import ConfigError
-from council.files import atomically, private_folder
+from council.files import atomically, make_folder
 
 
 class RunningPool(BaseModel):
@@ -19,7 +19,7 @@ class RunningPool(BaseModel):
 @contextmanager
 def registered(home: Path, pool: RunningPool) -> Iterator[None]:
     """The lock tells a live pool from the file that a killed one left."""
-    file = private_folder(home) / "pool.json"
+    file = make_folder(home) / "pool.json"
     lock = FileLock(home / "pool.lock")
     try:
         lock.acquire(timeout=1)

@@ -29,6 +29,8 @@ FLAGS = (
     "--structured-outputs-config",
     json.dumps({"backend": "xgrammar", "disable_any_whitespace": True}),
     "--enable-prompt-tokens-details",
+    # By default vLLM lets any web page that the user opens call it.
+    *("--allowed-origins", "[]"),
 )
 _START_SECONDS = 3600
 _NO_GPU = (

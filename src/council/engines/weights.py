@@ -8,7 +8,7 @@ from typing import Any
 from filelock import FileLock
 
 from council.errors import ConfigError, listed
-from council.files import atomically, private_folder
+from council.files import atomically, make_folder
 from council.hashing import digest
 from council.progress import Progress
 
@@ -35,7 +35,7 @@ def gguf_for(model: str, cache: Path, progress: Progress) -> Path:
             "repository such as HuggingFaceTB/SmolLM2-360M-Instruct."
         )
     prepared = converted_file(model, cache)
-    private_folder(prepared.parent)
+    make_folder(prepared.parent)
     with FileLock(prepared.with_suffix(".lock")):
         if not prepared.exists():
             source = path if local or not on_hub else _download(progress, **on_hub.groupdict())
@@ -56,7 +56,7 @@ def _convert(checkpoint: Path, target: Path, name: str, progress: Progress) -> N
     from council.engines.convert import check_convertible, convert
 
     check_convertible(json.loads((checkpoint / "config.json").read_bytes()), name)
-    with atomically(target) as scratch:
+    with atomically(target, private=False) as scratch:
         convert(checkpoint, scratch, lambda *done: progress.step("Preparing the model", *done))
 
 

@@ -55,7 +55,7 @@ class Caller:
         own = settings.feeds.get(service.name, FeedSettings())
         self._key = own.key.get_secret_value() if own.key else None
         self._service = service
-        self._patience = settings.feed_patience
+        self.patience = settings.feed_patience
         self.url = (own.url or service.url).rstrip("/")
         self.per_minute = (
             own.requests_per_minute
@@ -131,7 +131,7 @@ class Caller:
                 if self._failures >= _FAILURES_OF_AN_OUTAGE:
                     self._given_up = cause
                 raise FeedError(cause)
-            await asyncio.sleep(min(4.0 ** (failed - 1), self._patience / 100))
+            await asyncio.sleep(min(4.0 ** (failed - 1), self.patience / 100))
 
     async def _send(self, url: httpx.URL) -> httpx.Response:
         async with asyncio.timeout(self._seconds), self._http.stream("GET", url) as streamed:
@@ -155,7 +155,7 @@ class Caller:
             self._next_start = time.monotonic() + 60 / self.per_minute
 
     def _hold_back(self, wait: float, for_good: bool) -> None:
-        if for_good or wait > self._patience:
+        if for_good or wait > self.patience:
             fix = (
                 "Set its key"
                 if self._service.per_minute_with_key and not self._key

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
-from council.files import open_sqlite, private_folder, storing
+from council.databases import CacheDatabase
 
 _SCHEMA = "CREATE TABLE IF NOT EXISTS kept (key TEXT PRIMARY KEY, value TEXT, at REAL);"
 _KEPT = timedelta(days=60)
@@ -24,24 +24,23 @@ class Kept(NamedTuple):
 
 class Memory:
     def __init__(self, home: Path) -> None:
-        self._file = private_folder(home) / "feeds-1.sqlite"
-        self._database = open_sqlite(self._file, _SCHEMA)
-        self._run("DELETE FROM kept WHERE at < ?", (datetime.now(UTC) - _KEPT).timestamp())
+        self._database = CacheDatabase(home / "feeds-1.sqlite", _SCHEMA)
+        self._database.rows(
+            "DELETE FROM kept WHERE at < ?", (datetime.now(UTC) - _KEPT).timestamp()
+        )
 
     def get(self, *key: str) -> Kept | None:
-        rows = self._run("SELECT value, at FROM kept WHERE key = ?", " ".join(key))
+        rows = self._database.rows("SELECT value, at FROM kept WHERE key = ?", " ".join(key))
         return (
             Kept(json.loads(rows[0][0]), datetime.fromtimestamp(rows[0][1], UTC)) if rows else None
         )
 
     def put(self, value: Any, *key: str) -> Kept:
         now, text = datetime.now(UTC), to_json(value).decode()
-        self._run("REPLACE INTO kept VALUES (?, ?, ?)", " ".join(key), text, now.timestamp())
+        self._database.rows(
+            "REPLACE INTO kept VALUES (?, ?, ?)", " ".join(key), text, now.timestamp()
+        )
         return Kept(json.loads(text), now)
 
     def close(self) -> None:
         self._database.close()
-
-    def _run(self, statement: str, *parameters: object) -> list[Any]:
-        with storing(self._file):
-            return self._database.execute(statement, parameters).fetchall()

@@ -1,15 +1,17 @@
 """One pull from the feeds, stored as a file that a scan reads like any other."""
 
 import asyncio
+import re
 from collections import Counter
-from datetime import UTC, datetime
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 from pydantic_core import to_json
 
-from council.errors import FeedError, PackError, suggest
+from council.errors import FeedError, PackError, StorageError, suggest
 from council.feeds.checks import PullCheck, check_pull
 from council.feeds.feed import Feed, all_feeds
 from council.feeds.services.coingecko import COINGECKO, top_ids, trending_ids
@@ -17,6 +19,7 @@ from council.feeds.session import Fetched, Session, open_session
 from council.feeds.universe import Universe, read_watchlist
 from council.files import atomically, private_folder
 from council.hashing import digest
+from council.history.database import snapshot
 from council.inference.loop import run_aside
 from council.packs.spec import Pack
 from council.progress import Counting, Progress, duration
@@ -25,6 +28,7 @@ from council.subjects.source import ReadOptions
 from council.subjects.subject import FEED_STATES
 
 _CHECKS = TypeAdapter(list[PullCheck])
+_OWN_NAME = re.compile(r"\d{8}-\d{6}-\d{6}\.[0-9a-f]{8}\.jsonl")
 
 
 class Pull(NamedTuple):
@@ -72,7 +76,9 @@ def pull_feeds(
     finish_by: datetime | None = None,
 ) -> Pull:
     feeds = feeds_of(pack, settings)
-    listed = read_watchlist(universe.watchlist, pack, options) if universe.watchlist else None
+    listed = (
+        read_watchlist(universe.watchlist, pack, options, progress) if universe.watchlist else None
+    )
 
     async def read_all() -> dict[str, dict[str, Fetched]]:
         async with open_session(settings) as session:
@@ -110,6 +116,7 @@ def pull_feeds(
     for check in checks:
         if check.result == "warning":
             progress.warn(f"{check.check}: {check.detail}")
+    _forget_old_pulls(settings)
     return Pull(file, checks)
 
 
@@ -121,6 +128,25 @@ def latest_pull(universe: Universe, pack: Pack, home: Path) -> Pull | None:
 def stored_pull(file: Path) -> Pull | None:
     checks = file.with_suffix(".checks")
     return Pull(file, _CHECKS.validate_json(checks.read_bytes())) if checks.is_file() else None
+
+
+def _forget_old_pulls(settings: Settings) -> None:
+    """One that is sound and was never scanned stays, since the history does not hold its figures."""
+    oldest = f"{datetime.now(UTC) - timedelta(days=settings.keep_days):%Y%m%d-%H%M%S}"
+    files = (settings.home / "pulls").glob("*.jsonl")
+    old = [file for file in files if _OWN_NAME.fullmatch(file.name) and file.name < oldest]
+    if not old:
+        return
+    with suppress(StorageError, OSError, ValueError):  # The next pull tries again.
+        with snapshot(settings.home) as database:
+            query = """SELECT parse_filename(input), max(subjects) FROM scans
+                WHERE finished_at IS NOT NULL GROUP BY ALL"""
+            scanned = dict(database.execute(query).fetchall())
+        for file in old:
+            whole = file.name in scanned and scanned[file.name] >= file.read_bytes().count(b"\n")
+            if whole or ((pull := stored_pull(file)) and not pull.is_sound):
+                file.unlink()
+                file.with_suffix(".checks").unlink(missing_ok=True)
 
 
 def _key(universe: Universe, pack: Pack) -> str:

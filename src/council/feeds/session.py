@@ -100,11 +100,14 @@ class Session:
                 raise FeedError(f"it needs the {lacking[0]} feed, which is unavailable")
             async with until(deadline):
                 reading = await _read(feed, caller, asset)
-            return fetched("live", self._memory.put(reading, caller.url, feed.name, asset.id))
+            live = self._memory.put(reading, caller.url, feed.name, asset.id)
+            if (given := _as_dated(live)).age > timedelta(hours=self._settings.stale_after_hours):
+                return fetched("stand_in", given, f"its figures are of {given.at:%Y-%m-%d}")
+            return fetched("live", live)
         except (FeedError, TimeoutError) as error:
             cause = str(error) or "there was no more time before the finish-by time"
             if kept and kept.age < feed.stands_in_for and not isinstance(error, UnknownAssetError):
-                return fetched("stand_in", kept, cause)
+                return fetched("stand_in", _as_dated(kept), cause)
             return fetched("unavailable", None, cause)
 
     def _kept(self, feed: Feed, asset_id: str) -> Kept | None:
@@ -114,6 +117,12 @@ class Session:
 
     def _cached(self, feed: Feed, kept: Kept | None) -> bool:
         return kept is not None and kept.age < feed.fresh_for
+
+
+def _as_dated(kept: Kept) -> Kept:
+    """A service goes on serving the last figures of a dead coin, and says when they are from."""
+    updated = kept.value.get("last_updated")
+    return kept._replace(at=min(kept.at, datetime.fromisoformat(updated))) if updated else kept
 
 
 async def _read(feed: Feed, caller: Caller, asset: Asset) -> Reading:

@@ -9,13 +9,14 @@ from typing import Self
 from pydantic import BaseModel, Field, field_validator, model_validator
 
 from council import data
-from council.errors import InputError, listed
-from council.packs.spec import FieldSpec, Pack
+from council.errors import InputError, MissingColumnError, listed
+from council.packs.spec import FieldSpec, Pack, column_key
+from council.progress import Progress
 from council.subjects.source import ReadOptions, Source
 
 DEFAULT_WATCHLIST = "default"
 _COLUMNS = {
-    "coingecko_id": FieldSpec(aliases=["id", "api_id", "coin_id"]),
+    "coingecko_id": FieldSpec(required=True, aliases=["id", "api_id", "coin_id"]),
     "priority": FieldSpec(type="number"),
 }
 _ID = re.compile(r"\w[\w.-]*", re.ASCII)
@@ -50,19 +51,29 @@ class Universe(BaseModel, extra="forbid", frozen=True):
         return self
 
 
-def read_watchlist(name: str, pack: Pack, options: ReadOptions) -> list[str]:
+def read_watchlist(name: str, pack: Pack, options: ReadOptions, progress: Progress) -> list[str]:
     """CoinGecko ids by priority: the lowest number first, and in the file's order without one."""
     file = Path(data.__file__).with_name("watchlist.csv") if name == DEFAULT_WATCHLIST else name
     columns = pack.model_copy(update={"fields": _COLUMNS, "name": "watchlist"})
     fix = "A watchlist has a column `id`, with CoinGecko's ids such as bitcoin, and not symbols."
+    mapped = {
+        "coingecko_id" if column_key(field) == "id" else field: column
+        for field, column in options.map.items()
+    }
+    own = options.model_copy(update={"limit": None, "map": mapped | {"as_of": ""}})
     with ExitStack() as stack:
         try:
-            source = Source(file, columns, options.model_copy(update={"limit": None}), stack)
-        except InputError as error:
-            if str(error).startswith("No column"):
-                raise InputError(f"{name} has no column of ids. {fix}") from None
-            raise
+            source = Source(file, columns, own, stack)
+        except MissingColumnError:
+            raise InputError(
+                f"{name} has no column of ids. {fix} To name another, pass --map id=COLUMN."
+            ) from None
         rows = list(source.subjects(datetime.now(UTC)))
+    if (left := source.columns_left) and name != DEFAULT_WATCHLIST:
+        progress.warn(
+            f"A pull takes today's figures from the feeds, so these columns of {name} were left: "
+            f"{listed(left)}."
+        )
     ranked, problems = [], []
     for row in rows:
         coin, priority = str(row.fields.get("coingecko_id", "")), row.fields.get("priority")

@@ -1,7 +1,9 @@
 """Opening `history.duckdb`, which another program may be holding."""
 
+import errno
+import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -9,8 +11,8 @@ import duckdb
 from duckdb import DuckDBPyConnection as Connection
 from filelock import FileLock, Timeout
 
-from council.errors import ConfigError, StorageError
-from council.files import atomically, private_folder, storage_error, storing
+from council.errors import ConfigError, DamagedError, StorageError
+from council.files import DISK_FULL, atomically, make_folder, make_private, storage_error, storing
 from council.history import journal
 from council.history.schema import (
     KEYED_TABLES,
@@ -28,6 +30,16 @@ _WAIT_FOR_COUNCIL = 120
 _HELD = re.compile(
     r"Conflicting lock|Could not set lock|file handle conflict|already open|being used by another"
 )
+
+# DuckDB has one class for every failure of a file. Those of the disk quote the system's words.
+FILE_ERRORS = (
+    duckdb.IOException,
+    duckdb.FatalException,
+    duckdb.InternalException,
+    duckdb.SerializationException,
+    duckdb.TransactionException,
+)
+_FORBIDDEN = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOENT, errno.EMFILE)
 
 
 class HistoryHeldError(StorageError):
@@ -58,13 +70,15 @@ def snapshot(home: Path) -> Iterator[Connection]:
                 # Reading must work on a full disk, and beside an analyst's open connection.
                 with suppress(StorageError):
                     _fold(home)
-                _open_for_reading(database, home)
+                with _using(home / FILE_NAME):
+                    _open_for_reading(database, home)
         except Timeout:
             raise StorageError(
                 f"Another council process has been writing {home / FILE_NAME} for "
                 f"{_WAIT_FOR_COUNCIL} s. Try again when it is done."
             ) from None
-        yield database
+        with _using(home / FILE_NAME):
+            yield database
 
 
 def back_up(home: Path, target: Path) -> None:
@@ -73,7 +87,11 @@ def back_up(home: Path, target: Path) -> None:
         raise ConfigError(f"{target} exists already. Name a new file.")
     if not (home / FILE_NAME).exists() and not journal.pending(home):
         raise ConfigError(f"{home} holds no history to back up. Check COUNCIL_HOME.")
-    with snapshot(home) as database, atomically(target) as scratch, _writing(target):
+    with (
+        snapshot(home) as database,
+        atomically(target) as scratch,
+        _using(home / FILE_NAME, target),
+    ):
         source = database.sql("SELECT current_database()").fetchall()[0][0]
         _attach(database, scratch, "copy")
         migrate(database)
@@ -94,26 +112,37 @@ def _connect() -> Connection:
 @contextmanager
 def _turn(home: Path, wait: float) -> Iterator[None]:
     """Council's processes take turns, so a conflict over the file is always another program."""
-    lock = FileLock(private_folder(home) / "history.lock", timeout=wait)
+    lock = FileLock(make_folder(home) / "history.lock", timeout=wait)
     try:
         lock.acquire()
     except Timeout:
         raise
-    except OSError as error:
-        raise storage_error(home, error) from error
+    except OSError:
+        with storing(home):
+            raise
     try:
         yield
     finally:
+        make_private(*home.glob(f"{FILE_NAME}*"))
         lock.release()
 
 
 @contextmanager
-def _writing(file: Path) -> Iterator[None]:
+def _using(file: Path, written: Path | None = None) -> Iterator[None]:
     try:
-        with storing(file):
-            yield
-    except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
-        raise storage_error(file, error) from error
+        yield
+    except FILE_ERRORS as error:
+        raise _explained(error, file, written or file) from None
+
+
+def _explained(error: Exception, file: Path, written: Path) -> StorageError:
+    for number in (*DISK_FULL, *_FORBIDDEN):
+        if os.strerror(number) in str(error):
+            return storage_error(written, os.strerror(number), number in DISK_FULL)
+    cause = str(error).partition("\n")[0].rstrip(".")
+    return DamagedError(
+        f"{file} is damaged ({cause}). Restore a backup, or move it away to start anew."
+    )
 
 
 def _attach(database: Connection, file: Path, name: str, read_only: bool = False) -> None:
@@ -128,18 +157,14 @@ def _attach(database: Connection, file: Path, name: str, read_only: bool = False
                 f"{holder[1] if holder else 'This or another program'} has {file} open for writing. "
                 "Close that connection, or open it with read_only=True. Scans go on meanwhile."
             ) from None
-        if not re.search("not a valid|corrupt|Could not read enough", str(error), re.IGNORECASE):
-            raise storage_error(file, error) from error
-        raise StorageError(
-            f"{file} is damaged: {error} Restore a backup, or move it away to start anew."
-        ) from None
+        raise _explained(error, file, file) from None
 
 
 def _fold(home: Path, even_if_idle: bool = False) -> None:
-    file, files = home / FILE_NAME, journal.pending(home)
-    if not files and not even_if_idle:
+    file = home / FILE_NAME
+    if not journal.pending(home) and not even_if_idle:
         return
-    with _writing(file):
+    with storing(file), _using(file):
         if not file.exists():
             # Made aside, so that a kill or a full disk cannot leave half a header.
             with atomically(file) as scratch, _connect() as database:
@@ -147,45 +172,56 @@ def _fold(home: Path, even_if_idle: bool = False) -> None:
         with _connect() as database:
             _attach(database, file, "history")
             migrate(database)
-            for group in journal.groups(files):
-                _fold_group(database, group)
-                for folded in group:
-                    folded.unlink()
+            make_private(*home.glob(f"{FILE_NAME}*"))
+            _fold_journal(database, home, remove=True)
 
 
-def _fold_group(database: Connection, files: Sequence[Path]) -> None:
-    try:
-        journal.fold(database, files)
-    except duckdb.InvalidInputException as error:
-        raise StorageError(
-            f"A journal file is damaged: {error} Move it out of {files[0].parent} to go on."
-        ) from None
+def _fold_journal(database: Connection, home: Path, remove: bool) -> None:
+    journal.salvage(list(filter(journal.is_cut, journal.pending(home))))
+    for group in journal.groups(journal.pending(home)):
+        try:
+            journal.fold(database, group)
+        except duckdb.InvalidInputException as error:
+            database.execute("ROLLBACK")
+            journal.salvage(group)
+            if all(map(Path.exists, group)):
+                raise DamagedError(
+                    f"A journal file is damaged: {error} Move it out of {group[0].parent} to go on."
+                ) from None
+            return _fold_journal(database, home, remove)
+        for folded in group if remove else ():
+            folded.unlink()
+    return None
 
 
 def _open_for_reading(database: Connection, home: Path) -> None:
-    file, files = home / FILE_NAME, journal.pending(home)
-    stored = file.exists()
-    if stored:
+    file = home / FILE_NAME
+    if stored := file.exists():
         _attach(database, file, "history", read_only=True)
         if stored_version(database) < format_version():
             database.execute("USE memory; DETACH history")
-            _fold(home, even_if_idle=True)
-            return _open_for_reading(database, home)
-        if not files:
-            return None
+            with suppress(StorageError):
+                _fold(home, even_if_idle=True)
+            _attach(database, file, "history", read_only=True)
+        if stored_version(database) < format_version():
+            # It cannot be migrated while an analyst has it open, so a copy is.
+            database.execute("COPY FROM DATABASE history TO memory; USE memory; DETACH history")
+            migrate(database)
+            _fold_journal(database, home, remove=False)
+            return
+        if not journal.pending(home):
+            return
     database.execute("ATTACH ':memory:' AS journal; USE journal")
     migrate(database)
-    for group in journal.groups(files):
-        _fold_group(database, group)
+    _fold_journal(database, home, remove=False)
     if stored:
         _lay_journal_over_history(database)
-    return None
 
 
 def _lay_journal_over_history(database: Connection) -> None:
     database.execute("USE memory; CREATE SCHEMA store")
     superseded = dict.fromkeys(
-        SUBJECT_TABLES, "ANTI JOIN journal.store.verdicts USING (scan_id, subject_id)"
+        SUBJECT_TABLES, "ANTI JOIN journal.store.verdicts USING (scan_id, subject_id, snapshot)"
     )
     for table, key in {"scans": "scan_id", **KEYED_TABLES}.items():
         superseded[table] = f"WHERE {key} NOT IN (SELECT {key} FROM journal.store.{table})"

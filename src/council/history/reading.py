@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +12,7 @@ import duckdb
 from duckdb import DuckDBPyConnection as Connection
 
 from council.errors import QueryError
-from council.history.database import snapshot
+from council.history.database import FILE_ERRORS, snapshot
 from council.history.schema import SUBJECT_TABLES, literal
 from council.settings import load_settings
 
@@ -44,6 +45,8 @@ def run_query(home: Path, query: str) -> Iterator[Connection]:
                 "A query here can read only the history. To join other files, open "
                 f"{home / 'history.duckdb'} with DuckDB, read-only."
             ) from None
+        except FILE_ERRORS:
+            raise
         except duckdb.Error as error:
             raise QueryError(
                 f"{error}\n\nSHOW TABLES lists the views, and DESCRIBE their columns."
@@ -82,8 +85,10 @@ def records(result: Connection) -> Iterator[Record]:
             yield record | {name: json.loads(record[name]) for name in nested if record[name]}
 
 
-def verdict_in_full(home: Path, subject_id: str, scan_id: str | None) -> Record:
-    """The subject's latest verdict, or that of one scan, with the rows of every view."""
+def verdict_in_full(
+    home: Path, subject_id: str, scan_id: str | None, day: date | None = None
+) -> Record:
+    """The subject's latest verdict, or that of one scan or day, with the rows of every view."""
     with snapshot(home) as database:
 
         def select(view: str, condition: str) -> list[Record]:
@@ -92,7 +97,9 @@ def verdict_in_full(home: Path, subject_id: str, scan_id: str | None) -> Record:
 
         wanted = f"subject_id = {literal(subject_id)}"
         in_scan = f" AND scan_id = {literal(scan_id)}" if scan_id else ""
-        found = select("verdicts", f"{wanted}{in_scan} ORDER BY judged_at DESC LIMIT 1")
+        on_day = f" AND as_of::DATE = {literal(day)}" if day else ""
+        latest = "max(judged_at) OVER (PARTITION BY scan_id) DESC, as_of DESC"
+        found = select("verdicts", f"{wanted}{in_scan}{on_day} ORDER BY {latest} LIMIT 1")
         if not found:
             nearest = select(
                 "(SELECT DISTINCT subject_id FROM verdicts)",
@@ -101,10 +108,11 @@ def verdict_in_full(home: Path, subject_id: str, scan_id: str | None) -> Record:
             )
             similar = ", ".join(row["subject_id"] for row in nearest)
             raise QueryError(
-                f"The history has no subject {subject_id!r}{f' in scan {scan_id}' if scan_id else ''}. "
+                f"The history has no subject {subject_id!r}{f' in scan {scan_id}' if scan_id else ''}"
+                f"{f' as of {day}' if day else ''}. "
                 + (f"Similar: {similar}." if similar else 'List them: council sql "FROM verdicts"')
             )
-        scan = f"scan_id = {literal(found[0]['scan_id'])}"
+        scan = f"scan_id = {literal(found[0]['scan_id'])} AND snapshot = {found[0]['snapshot']}"
         views = [view for view in SUBJECT_TABLES if view != "verdicts"]
         details = {view: select(view, f"{scan} AND {wanted}") for view in views}
         details["discussions"] = select("discussions", f"{scan} AND {wanted}")

@@ -1,6 +1,6 @@
 """A result as the rows of the history's tables."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from council.history.journal import Line
@@ -14,12 +14,14 @@ def scan_line(row: dict[str, Any]) -> Line:
     return {"scan_id": row["scan_id"], "scans": [row]}
 
 
-def subject_line(result: Result, subject: Subject, position: int, pack: str) -> Line:
+def subject_line(
+    result: Result, subject: Subject, position: int, pack: str, judged_at: datetime
+) -> Line:
     tables: dict[str, list[dict[str, Any]]] = {
         "verdicts": [
             result.summary()
             | result.model_dump(include=_JUDGES_OWN)
-            | {"pack": pack, "judged_at": datetime.now(UTC)}
+            | {"pack": pack, "judged_at": judged_at}
         ],
         "subjects": [
             subject.model_dump(include={"place", "as_of", "fields", "input"})
@@ -74,4 +76,5 @@ def subject_line(result: Result, subject: Subject, position: int, pack: str) -> 
         ],
     }
     keys = {"scan_id": result.scan_id, "subject_id": result.subject_id}
-    return keys | {table: [keys | row for row in rows] for table, rows in tables.items()}
+    line = {table: [keys | row for row in rows] for table, rows in tables.items()}
+    return keys | {"snapshot": result.snapshot} | line

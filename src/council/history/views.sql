@@ -3,7 +3,7 @@ CREATE OR REPLACE VIEW scans AS FROM store.scans;
 COMMENT ON VIEW scans IS 'One row a scan: its pack, models, times, counts and tokens. finished_at is null until it ends well.';
 
 CREATE OR REPLACE VIEW verdicts AS FROM store.verdicts;
-COMMENT ON VIEW verdicts IS 'One row a scan and subject. verdict, conviction and action are null unless status is decided; reason then says why.';
+COMMENT ON VIEW verdicts IS 'One row a scan, subject and snapshot, which is 1 unless the input has the subject on several dates. verdict, conviction and action are null unless status is decided; reason then says why.';
 
 CREATE OR REPLACE VIEW subjects AS FROM store.subjects;
 COMMENT ON VIEW subjects IS 'One row a scan and subject: input holds the cells that were used, as given, and fields what they were read as.';
@@ -27,20 +27,29 @@ CREATE OR REPLACE VIEW outcomes AS FROM store.outcomes;
 COMMENT ON VIEW outcomes IS 'One row a known outcome of a subject. With as_of, it belongs only to verdicts on data of that day.';
 
 CREATE OR REPLACE VIEW verdict_outcomes AS
-SELECT v.*, o.name AS outcome, o.observed_at, o.favourable, o.label, o.value,
-    v.judge_favourable = o.favourable AS correct
+SELECT v.* EXCLUDE (snapshot), o.name AS outcome, o.observed_at, o.favourable, o.label, o.value,
+    v.judge_favourable = o.favourable AS correct, v.snapshot
 FROM store.verdicts AS v
 JOIN store.outcomes AS o ON o.pack = v.pack AND o.subject_id = v.subject_id
-WHERE v.as_of < o.observed_at AND coalesce(o.as_of = (v.as_of AT TIME ZONE 'UTC')::DATE, true)
+LEFT JOIN store.scans AS s ON s.scan_id = v.scan_id
+WHERE coalesce(o.as_of = (v.as_of AT TIME ZONE 'UTC')::DATE, true) AND (
+    v.as_of < o.observed_at
+    -- A label says what a subject is, so only data that is dated after the label's day is apart from it.
+    OR o.value IS NULL AND (
+        NOT o.dated OR v.as_of = s.started_at OR v.as_of < o.observed_at + INTERVAL 24 HOUR
+    )
+)
 QUALIFY row_number() OVER (
-    PARTITION BY v.scan_id, v.subject_id, o.name ORDER BY o.as_of IS NULL, o.observed_at
+    PARTITION BY v.scan_id, v.subject_id, v.snapshot, o.name
+    ORDER BY o.as_of IS NULL, o.observed_at <= v.as_of, abs(epoch(o.observed_at) - epoch(v.as_of))
 ) = 1;
-COMMENT ON VIEW verdict_outcomes IS 'One row a verdict and kind of outcome: the first outcome that was observed after the data that it judged.';
+COMMENT ON VIEW verdict_outcomes IS 'One row a verdict and kind of outcome: the first that was observed after the data that it judged, or else the subject''s latest label.';
 
 CREATE OR REPLACE VIEW feed_reads AS FROM store.feed_reads;
 COMMENT ON VIEW feed_reads IS 'One row a scan, subject and feed: the fields that it filled, when it was fetched, and whether it was live, cached, a stand-in or unavailable.';
 
-CREATE OR REPLACE VIEW discussions AS FROM store.discussions;
+CREATE OR REPLACE VIEW discussions AS
+SELECT * REPLACE (if(subject_id IS NULL, NULL, coalesce(snapshot, 1)) AS snapshot) FROM store.discussions;
 COMMENT ON VIEW discussions IS 'One row a moderated discussion. scan_id and subject_id are set if a scan escalated it. document holds its whole outcome.';
 
 CREATE OR REPLACE VIEW messages AS

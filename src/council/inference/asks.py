@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from string import ascii_uppercase
 from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, create_model
@@ -54,12 +55,15 @@ class Ask:
     max_tokens: int
     options: tuple[str, ...] = ()
     """Set when the reply is one of these words, and their probabilities are wanted."""
+    names: tuple[str, ...] = ()
+    """What each option stands for, in the answer. See `wire_forms`."""
     question_key: str = ""
     """The same whenever this question is put in these words, whatever the subject."""
     run: int = 0
     """Tells apart asks that are otherwise the same and must not share an answer."""
     examples: tuple[Exchange, ...] = ()
     plain: Plain | None = None
+    cached: bool = True
 
     @property
     def key(self) -> str:
@@ -119,8 +123,23 @@ def choice(
     examples: tuple[Exchange, ...] = (),
 ) -> Ask:
     """An ask whose reply is one of `options`, read by probability."""
-    reply = _choice_reply(key, options)
-    return Ask(name, system, user, reply, 0.0, 32, options, question_key, examples=examples)
+    forms = tuple(wire_forms(options).values())
+    reply = _choice_reply(key, forms)
+    return Ask(name, system, user, reply, 0.0, 32, forms, options, question_key, examples=examples)
+
+
+@cache
+def wire_forms(options: tuple[str, ...]) -> dict[str, str]:
+    """How a model is to write each option.
+
+    A probability is read from the first token, which may be a single letter. So where two options
+    start alike, as `risky` and `reject` do, each gets a letter of its own.
+    """
+    if len({option[0] for option in options}) == len(options):
+        return {option: option for option in options}
+    return {
+        name: f"{letter}) {name}" for letter, name in zip(ascii_uppercase, options, strict=False)
+    }
 
 
 def either(options: tuple[str, ...]) -> str:

@@ -75,6 +75,7 @@ class Conversation:
         self._prefix = hash(prefix)
         self._server: Server | None = None
         self._failed_on: Server | None = None
+        self._label, self._offsets = model.label, model.offsets
 
     def __enter__(self) -> Self:
         return self
@@ -84,24 +85,21 @@ class Conversation:
 
     async def ask(self, ask: Ask) -> Answer:
         (answer,) = await self.draw(ask, 1)
-        if offset := self.model.offsets.get(ask.question_key):
+        if offset := self._offsets.get(ask.question_key):
             answer.probabilities = without_offset(answer.probabilities, offset)
         return answer
 
     async def draw(self, ask: Ask, samples: int) -> list[Answer]:
         """So many valid answers, each stored as it arrives. Only missing ones are requested."""
-        own = self.model.own
-        key = digest(
-            self.model.served.identity,
-            self.model.label,
-            own.extra_body,
-            own.thinking_tokens,
-            self._client.seed,
-            ask.key,
-        )
-        answers = {index: self._client.store.get(f"{key}/{index}") for index in range(samples)}
+        model, store = self.model, self._client.store
+        self._label, self._offsets = model.label, model.offsets
+        own = (model.own.extra_body, model.own.thinking_tokens)
+        key = digest(model.weights, self._label, *own, self._client.seed, ask.key)
+        answers = {at: store.get(f"{key}/{at}") if ask.cached else None for at in range(samples)}
         failures: Counter[type[Exception]] = Counter()
         while missing := [index for index, answer in answers.items() if answer is None]:
+            if model.label != self._label:  # It fell back to JSON, which has answers of its own.
+                return await self.draw(ask, samples)
             together = len(missing) == samples and "n" not in self.model.dialect.refused
             try:
                 await self._attempt(
@@ -112,7 +110,7 @@ class Conversation:
                 await self._recover(error, key, failures)
         self._client.failed_keys.discard(key)
         drawn = [answer for answer in answers.values() if answer]
-        if (needed := self._client.needed) is not None:
+        if (needed := self._client.needed) is not None and ask.cached:
             for answer in drawn:
                 needed.update(answer.call.model_dump(include=set(Usage.model_fields)))
         return drawn
@@ -129,6 +127,8 @@ class Conversation:
         self._refuse_overlong(ask)
         server = await self._take_server()
         self._require_probabilities(ask)
+        if model.label != self._label:
+            raise faults.AdaptedError("the form of its replies has changed")
         retried = key in self._client.failed_keys
         block = (
             _FIRST_BLOCKS + next(self._client.retry_blocks)
@@ -169,7 +169,8 @@ class Conversation:
                 answer = answers[index] = Answer(**parsed._asdict(), call=call)
                 dialect.note_success(body)
                 model.note_success(server, ask, latency)
-                await self._client.store.put(f"{key}/{index}", answer)
+                if ask.cached:
+                    await self._client.store.put(f"{key}/{index}", answer)
             if invalid:
                 raise invalid
         except faults.AttemptError as error:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from council.engines.embedded import DEFAULT_MODEL, start_embedded
 from council.engines.registry import running_pool
 from council.errors import ConfigError
-from council.inference.endpoints import Endpoint, Served
+from council.inference.endpoints import Endpoint, Served, billions_in
 from council.inference.faults import UnavailableError
 from council.inference.pool import ModelPool
 from council.progress import Progress
@@ -70,7 +70,14 @@ def start_engine(
         return plan, None
     model = plan.settings.model or DEFAULT_MODEL
     engine = stack.enter_context(start_embedded(model, plan.settings.context, settings, progress))
-    served = Served(engine.name, engine.identity, "embedded", engine.context, engine.slots)
+    served = Served(
+        engine.name,
+        engine.identity,
+        "embedded",
+        engine.context,
+        engine.slots,
+        billions=billions_in(engine.card),
+    )
     return replace(plan, endpoints=[Endpoint(engine.url, engine.api_key)]), served
 
 

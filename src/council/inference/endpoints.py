@@ -31,6 +31,8 @@ class Served:
     slots: int | None = None
     grammars: bool = False
     """It can hold a reply to a grammar."""
+    billions: float | None = None
+    """Of parameters, where the server tells."""
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,7 @@ class Endpoint:
             context=card.get("max_model_len") or slot.get("n_ctx"),
             slots=properties.get("total_slots"),
             grammars=grammars,
+            billions=billions_in(card),
         )
 
     async def _get(self, client: httpx.AsyncClient, url: str) -> httpx.Response:
@@ -138,6 +141,11 @@ class Endpoint:
         raise ConfigError(
             f"{self.url} does not serve the model {wanted!r}. {suggest(wanted, cards)}"
         )
+
+
+def billions_in(card: dict[str, Any]) -> float | None:
+    count = (card.get("meta") or {}).get("n_params")
+    return count / 1e9 if isinstance(count, int) and count > 0 else None
 
 
 def _transport_text(error: httpx.HTTPError) -> str:

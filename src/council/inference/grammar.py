@@ -43,7 +43,7 @@ def as_json(text: str, ask: Ask) -> str:
 
 @cache
 def _one_word(options: tuple[str, ...]) -> str:
-    spellings = (form for word in options for form in (word, word.capitalize()))
+    spellings = (form for word in options for form in (word, word[0].swapcase() + word[1:]))
     return f"root ::= {' | '.join(map(_literal, spellings))}"
 
 

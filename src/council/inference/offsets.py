@@ -19,6 +19,8 @@ Offset = Mapping[str, float]
 """Each answer's log-probability on a neutral subject."""
 Offsets = dict[str, dict[str, dict[str, FiniteFloat]]]
 """By model, then by `Ask.question_key`."""
+FINGERPRINT = "fingerprint"
+"""The entry among a model's offsets that says which weights they were measured on."""
 
 _FILE = TypeAdapter(Offsets)
 # An answer outside the server's top twenty reads as 0, which is only a bound.
@@ -75,5 +77,5 @@ def offsets_for(pack: Pack, home: Path) -> Offsets:
 
 def save_offsets(file: Path, measured: Offsets) -> None:
     offsets = load_offsets(file) | measured
-    with atomically(file) as scratch:
+    with atomically(file, private=False) as scratch:
         scratch.write_bytes(_FILE.dump_json(offsets, indent=1) + b"\n")

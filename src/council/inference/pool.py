@@ -19,6 +19,8 @@ from council.inference.faults import (
     TimedOutError,
     UnavailableError,
 )
+from council.inference.fingerprints import Fingerprint, alike
+from council.inference.offsets import FINGERPRINT, Offsets
 from council.inference.replies import parse_choice
 from council.inference.routing import Priority, Router
 from council.inference.server import Server
@@ -51,11 +53,12 @@ class ModelPool:
         self.name = served.name
         self.served = served
         self.own = own
-        self.offsets: dict[str, dict[str, float]] = {}
+        self.measured: Offsets = {}
+        self.fingerprint: Fingerprint | None = None
+        self.weights = served.identity
+        """What its answers are stored under. Probing makes it follow the weights themselves."""
         self.context = own.context or served.context
         self.dialect = Dialect(own, served, lambda what: warn(f"{self.name} {what}."))
-        self.label = self.name if self.dialect.is_plain else f"{self.name} (JSON)"
-        """What its offsets are kept under: a model leans differently when it answers in JSON."""
         self.guard = TruncationGuard(trusted=served.context is not None)
         self.timeout = settings.timeout
         ceiling = own.max_concurrency or min(served.slots or 10**6, settings.max_concurrency)
@@ -72,6 +75,21 @@ class ModelPool:
         self._troubled_since: float | None = None
         self._down: PoolDownError | None = None
         self._watchers: set[asyncio.Task[None]] = set()
+
+    @property
+    def label(self) -> str:
+        """What its offsets are kept under: a model leans differently when it answers in JSON."""
+        return self.name if self.dialect.is_plain else f"{self.name} (JSON)"
+
+    @property
+    def offsets(self) -> dict[str, dict[str, float]]:
+        """Those for the form that it answers in now, unless they were measured on other weights."""
+        own = self.measured.setdefault(self.label, {})
+        return (
+            own
+            if alike(own.get(FINGERPRINT, self.fingerprint or {}), self.fingerprint or {})
+            else {}
+        )
 
     @property
     def capacity(self) -> int:

@@ -7,6 +7,9 @@ from typing import Any
 
 from council.inference.faults import InvalidReplyError
 
+# Under this, the model wanted to write something else, and the shares among the answers are noise.
+_LEAST_MASS = 0.02
+
 
 def option_probabilities(
     tokens: Sequence[dict[str, Any]], key: str, options: Sequence[str]
@@ -20,26 +23,31 @@ def option_probabilities(
     start = openings[-1].end() if openings else 0
     mass = dict.fromkeys(options, 0.0)
     reach = 1.0  # The probability of the tokens that the reply has followed so far.
+    among_the_top = 0.0
     position = 0
     for token in tokens:
         here, position = position, position + len(token["token"])
         if position <= start:
             continue
         alternatives = [(top["token"], top["logprob"]) for top in token.get("top_logprobs") or ()]
+        listed = len(alternatives)
         if token["token"] not in dict(alternatives):
             alternatives.append((token["token"], token["logprob"]))
         syntax, written = text[here:start], text[start:here]
-        for alternative, logprob in alternatives:
+        for rank, (alternative, logprob) in enumerate(alternatives):
             if alternative.startswith(syntax):
                 fitting = _fitting(written + alternative[len(syntax) :], options)
                 if len(fitting) == 1:
                     mass[fitting[0]] += reach * _probability(logprob)
+                    among_the_top += reach * _probability(logprob) * (rank < listed)
         if len(_fitting(text[start:position], options)) < 2:
             break
         reach *= _probability(token["logprob"])
+    if not among_the_top >= _LEAST_MASS:
+        raise InvalidReplyError(
+            f"the answers hold only {among_the_top:.2g} of the reply's probability"
+        )
     total = sum(mass.values())
-    if not total > 0:
-        raise InvalidReplyError("the token probabilities name none of the answers")
     return {option: share / total for option, share in mass.items()}
 
 
@@ -50,4 +58,8 @@ def _probability(logprob: float | None) -> float:
 
 def _fitting(beginning: str, options: Sequence[str]) -> list[str]:
     word, closed, _ = beginning.lstrip(" Ġ▁").lower().partition('"')
-    return [option for option in options if (option == word if closed else option.startswith(word))]
+    return [
+        option
+        for option in options
+        if (option.lower() == word if closed else option.lower().startswith(word))
+    ]

@@ -69,7 +69,11 @@ def parse_choice(choice: dict[str, Any], ask: Ask, body: dict[str, Any]) -> Pars
     bare = "response_format" not in body
     content = _FENCE.sub("", _THOUGHTS.sub("", str(choice["message"].get("content") or "")))
     key = next(iter(ask.reply.model_fields))
-    begun = [word for word in ask.options if bare and content and word.startswith(content.lower())]
+    begun = [
+        word
+        for word in ask.options
+        if bare and content and word.lower().startswith(content.lower())
+    ]
     if choice.get("finish_reason") == "length" and len(begun) != 1:
         raise TruncatedReplyError("the reply was cut off at its token limit")
     if len(begun) == 1:
@@ -90,9 +94,13 @@ def parse_choice(choice: dict[str, Any], ask: Ask, body: dict[str, Any]) -> Pars
         tokens = (choice.get("logprobs") or {}).get("content") or []
         if not any(token.get("top_logprobs") for token in tokens):
             raise NoProbabilitiesError("the reply has no token probabilities")
-        return Parsed(reply, option_probabilities(tokens, key, ask.options))
+        shares = option_probabilities(tokens, key, ask.options)
     except (LookupError, TypeError, AttributeError):
         raise InvalidReplyError("the reply's token probabilities are malformed") from None
+    if not shares[reply[key]]:
+        raise InvalidReplyError("the token probabilities give none to the answer that was written")
+    names = dict(zip(ask.options, ask.names, strict=True))
+    return Parsed({key: names[reply[key]]}, {names[form]: p for form, p in shares.items()})
 
 
 def error_text(response: httpx.Response, api_key: str | None) -> str:

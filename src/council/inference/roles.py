@@ -1,25 +1,10 @@
 """Which model speaks for which persona, and for the judge."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from council.errors import ConfigError, suggest
 from council.packs.spec import Pack
-
-
-def parameter_count(model_name: str) -> float:
-    """In billions, as names such as Llama-3.3-70B, Mixtral-8x7B and SmolLM2-360M state it."""
-    sizes = re.findall(
-        r"(?<![a-z\d.])(?:(\d+)x)?(\d+(?:\.\d+)?)([bm])(?![a-z\d])", model_name.lower()
-    )
-    return max(
-        (
-            int(experts or 1) * float(size) / (1000 if unit == "m" else 1)
-            for experts, size, unit in sizes
-        ),
-        default=0.0,
-    )
 
 
 def assign_roles(

@@ -8,7 +8,7 @@ from council.inference.discovery import connect, plan_models, start_engine
 from council.inference.loop import IoLoop
 from council.inference.offsets import Offsets
 from council.inference.pool import ModelPool
-from council.inference.roles import assign_roles, parameter_count, unused_roles
+from council.inference.roles import assign_roles, unused_roles
 from council.packs.spec import Pack
 from council.progress import Progress
 from council.settings import Settings
@@ -28,11 +28,7 @@ class Models:
         wanted: Mapping[str, str] = {},
     ) -> dict[str, ModelPool]:
         """A model for each of `roles`, for `judge` and for `moderator`. `wanted` wins over `[roles]`."""
-        capability = {
-            name: pool.own.capability or parameter_count(pool.name)
-            for name, pool in self.pools.items()
-        }
-        assigned = assign_roles(roles, pairs, capability, self.chosen | dict(wanted))
+        assigned = assign_roles(roles, pairs, self._capabilities(), self.chosen | dict(wanted))
         return {role: self.pools[name] for role, name in assigned.items()}
 
     def seat_pack(self, pack: Pack, offsets: Offsets, progress: Progress) -> dict[str, ModelPool]:
@@ -42,10 +38,32 @@ class Models:
                 f"[roles] names {', '.join(unused)}, which the {pack.name} pack does not have."
             )
         for pool in self.pools.values():
-            pool.offsets = offsets.get(pool.label, {})
+            pool.measured = {label: dict(own) for label, own in offsets.items()}
         roles = {name: persona.role for name, persona in pack.personas.items()}
         seated = self.seat(roles, [pair.between for pair in pack.pairs])
+        self.say_who_leads("judge", progress)
         return {role: seated[role] for role in (*pack.personas, "judge")}
+
+    def say_who_leads(self, role: str, progress: Progress) -> None:
+        """Where nothing shows which model is the most capable, the user must know which was taken."""
+        if (
+            len(self.pools) > 1
+            and role not in self.chosen
+            and not all(self._capabilities().values())
+        ):
+            progress.warn(
+                f"The {role} is {self.seat({})[role].name}, since nothing says which model is the most "
+                f'capable. To choose, list that one first, or set {role} = "NAME" under [roles] in '
+                "council.toml, or give each model a `capability`."
+            )
+
+    def _capabilities(self) -> dict[str, float]:
+        """0 where it is unknown. Sizes that servers state count only if they rank every model."""
+        given = {name: pool.own.capability or 0 for name, pool in self.pools.items()}
+        sized = {
+            name: given[name] or pool.served.billions or 0 for name, pool in self.pools.items()
+        }
+        return sized if all(sized.values()) else given
 
 
 def open_models(settings: Settings, progress: Progress, loop: IoLoop, stack: ExitStack) -> Models:

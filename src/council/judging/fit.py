@@ -3,7 +3,7 @@
 import math
 from datetime import datetime
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -23,7 +23,10 @@ def features(conviction: float, favourable: bool) -> tuple[float, float]:
 
 class Fit(BaseModel):
     method: str
-    """The pack, models, offsets and sampling that it was fitted on, and holds for."""
+    """The key of the method that it was fitted on, and holds for."""
+    pack: str | None = None
+    basis: dict[str, Any] | None = None
+    """That method in full. Format 1 has neither this nor the pack."""
     version: int = 0
     fitted_at: datetime
     outcome: str
@@ -38,6 +41,15 @@ class Fit(BaseModel):
     @property
     def name(self) -> str:
         return f"{self.method}.{self.version:04d}"
+
+    @property
+    def notice(self) -> str:
+        promise = (
+            "No error rate is promised."
+            if self.threshold is None
+            else f"It holds errors to {self.error_rate:.0%}."
+        )
+        return f"Conviction is calibrated, by version {self.version} of {self.fitted_at:%Y-%m-%d}. {promise}"
 
     def probability(self, conviction: float, favourable: bool) -> float:
         inputs = zip(self.weights, features(conviction, favourable), strict=True)
@@ -60,15 +72,21 @@ class Fit(BaseModel):
         return outcome.model_copy(update=withheld | {"status": "no_decision", "reason": reason})
 
 
+def stored_fits(home: Path) -> list[Fit]:
+    """By method, and each one's latest version last."""
+    fits = []
+    for file in sorted((home / "calibrations").glob("*.[0-9][0-9][0-9][0-9].json")):
+        try:
+            fits.append(Fit.model_validate_json(file.read_bytes()))
+        except (OSError, ValidationError):
+            raise ConfigError(
+                f"Cannot read {file}. Delete it, and run `council calibrate`."
+            ) from None
+    return fits
+
+
 def latest_fit(home: Path, method: str) -> Fit | None:
-    if not (files := sorted((home / "calibrations").glob(f"{method}.*.json"))):
-        return None
-    try:
-        return Fit.model_validate_json(files[-1].read_bytes())
-    except (OSError, ValidationError):
-        raise ConfigError(
-            f"Cannot read {files[-1]}. Delete it, and run `council calibrate`."
-        ) from None
+    return next((fit for fit in reversed(stored_fits(home)) if fit.method == method), None)
 
 
 def save_fit(home: Path, fit: Fit) -> None:
@@ -76,4 +94,4 @@ def save_fit(home: Path, fit: Fit) -> None:
     previous = latest_fit(home, fit.method)
     fit.version = previous.version + 1 if previous else 1
     with atomically(private_folder(home / "calibrations") / f"{fit.name}.json") as scratch:
-        scratch.write_text(fit.model_dump_json(indent=1))
+        scratch.write_text(fit.model_dump_json(indent=1), encoding="utf-8")

@@ -8,6 +8,9 @@ from council.judging.results import JudgeRun, Outcome
 from council.packs.spec import NO_DECISION, Pack
 from council.panel.results import PersonaResult
 
+# Nearer than this, two verdicts are tied: a server's own rounding can swap them.
+_LEAST_LEAD = 0.05
+
 
 def integrity_gate(pack: Pack, panel: Mapping[str, PersonaResult], samples: int) -> Outcome | None:
     """The outcome of a subject that the judge must not see, or None if it passes."""
@@ -20,7 +23,10 @@ def integrity_gate(pack: Pack, panel: Mapping[str, PersonaResult], samples: int)
     if lacking:
         causes = (f"{', '.join(personas)} failed: {cause}." for cause, personas in lacking.items())
         return Outcome(status="incomplete", reason=" ".join(causes))
-    with_data = sum(result.status == "scored" for result in panel.values())
+    return too_little_data(pack, sum(result.status == "scored" for result in panel.values()))
+
+
+def too_little_data(pack: Pack, with_data: int) -> Outcome | None:
     if with_data < pack.min_lenses:
         return Outcome(
             status="no_decision",
@@ -44,6 +50,9 @@ def agreement_gate(pack: Pack, runs: Sequence[JudgeRun]) -> Outcome:
         reason = "The judge found that the picture does not resolve."
         return Outcome(status="no_decision", reason=reason, p_favourable=p_favourable)
     conviction = median(run.support.get(agreed, 0.0) for run in runs)
+    if median(_lead(pack, run, agreed) for run in runs) < _LEAST_LEAD:
+        reason = f"The judge's runs named {agreed}, but at {conviction:.2f} it is no clear first."
+        return Outcome(status="judge_uncertain", reason=reason, p_favourable=p_favourable)
     return Outcome(
         status="decided",
         verdict=agreed,
@@ -54,6 +63,14 @@ def agreement_gate(pack: Pack, runs: Sequence[JudgeRun]) -> Outcome:
         judge_conviction=conviction,
         judge_favourable=pack.verdicts[agreed].favourable,
     )
+
+
+def _lead(pack: Pack, run: JudgeRun, verdict: str) -> float:
+    """Over the likeliest other answer or, where only one conviction is stated, over chance."""
+    own = run.support.get(verdict, 0.0)
+    if run.sampling == "classic":
+        return own - 1 / (len(pack.verdicts) + 1)
+    return own - max(share for name, share in run.support.items() if name != verdict)
 
 
 def _favourable_share(pack: Pack, run: JudgeRun) -> float:

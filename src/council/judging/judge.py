@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from council.errors import CallError, RefusedError, TooLongError
 from council.inference.client import Conversation, ProbabilitiesUnavailableError
-from council.inference.roles import parameter_count
+from council.inference.pool import ModelPool
 from council.judging.brief import Brief, brief_on
 from council.judging.gates import agreement_gate
 from council.judging.prompts import Bench, persona_orders
@@ -102,7 +102,11 @@ class Judge:
         )
 
 
+def is_small(model: ModelPool) -> bool:
+    """By the size that its server states. A name is no evidence."""
+    return 0 < (model.served.billions or 0) < _SMALL_BILLIONS
+
+
 def _is_misled_by_findings(conversation: Conversation) -> bool:
     """A small judge decides less often with them, so it reads them only to write its rationale."""
-    small = 0 < parameter_count(conversation.model.name) < _SMALL_BILLIONS
-    return small and conversation.sampling == "probability"
+    return is_small(conversation.model) and conversation.sampling == "probability"

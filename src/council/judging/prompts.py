@@ -10,7 +10,17 @@ from typing import Any
 from pydantic import Field, create_model
 
 from council.hashing import digest
-from council.inference.asks import Ask, Exchange, Plain, Prose, Reply, choice, either, one_of
+from council.inference.asks import (
+    Ask,
+    Exchange,
+    Plain,
+    Prose,
+    Reply,
+    choice,
+    either,
+    one_of,
+    wire_forms,
+)
 from council.judging.brief import Brief, precedent_in_words
 from council.judging.results import JudgeRun
 from council.packs.spec import NO_DECISION, Pack
@@ -58,12 +68,16 @@ class Bench:
             ]
         )
         # A small model can only choose among names that stand in the question itself.
-        self._question = f"Is this {pack.subject} {either(self._options)}?"
+        forms = wire_forms(self._options)
+        self._question = f"Is this {pack.subject} {either(tuple(forms.values()))}?"
         shown = pack.judge.precedents if with_precedents else []
         if not shown:
-            self._question += " Answer in one word."
+            lettered = forms[NO_DECISION] != NO_DECISION
+            self._question += " Answer with its letter." if lettered else " Answer in one word."
         self.precedents = tuple(
-            Exchange(precedent_in_words(pack, one, turn) + self._question, "verdict", one.verdict)
+            Exchange(
+                precedent_in_words(pack, one, turn) + self._question, "verdict", forms[one.verdict]
+            )
             for turn, one in enumerate(shown)
         )
         self.question_key = f"judge {digest(self.system, self._question, self.precedents)[:12]}"

@@ -49,6 +49,8 @@ class Result(Outcome):
     scan_id: str
     subject_id: str
     as_of: datetime
+    snapshot: int = 1
+    """Counts the scan's verdicts on this subject, where the input has it on several dates."""
     personas: list[PersonaResult] = []
     tensions: list[Tension] = []
     judge_runs: list[JudgeRun] = []

@@ -1,7 +1,6 @@
 """The mistakes that a well-formed pack.yaml can still hold."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
 from typing import NamedTuple
 
 from council.errors import suggest
@@ -42,7 +41,7 @@ def _field_names(pack: PackSpec) -> Iterator[Mistake]:
     labelled: dict[str, str] = {}
     for name, field in pack.fields.items():
         owner = f"the field {name}"
-        for column in (name, *field.aliases):
+        for column in (name, *field.aliases, *field.percent_aliases):
             if (first := owners.setdefault(column_key(column), owner)) != owner:
                 yield Mistake(("fields", name), f"{column!r} already names {first}. Rename it.")
         if (twin := labelled.setdefault(pack.labels[name], name)) != name:
@@ -56,6 +55,8 @@ def _field_options(pack: PackSpec, name: str, field: FieldSpec) -> Iterator[Mist
     numeric = ("number", "integer")
     needs = dict.fromkeys(("min", "max", "bands", "compare"), numeric) | {
         "format": ("date",) if field.format == "age" else numeric,
+        "future": ("date",),
+        "stale_after_days": ("date",),
         "choices": ("text",),
         "long": ("text",),
         "words": ("boolean",),
@@ -67,6 +68,9 @@ def _field_options(pack: PackSpec, name: str, field: FieldSpec) -> Iterator[Mist
                 f"{option} does not apply to the type {field.type}. "
                 f"Set type to {' or '.join(types)}, or remove it.",
             )
+    if field.percent_aliases and not field.is_fraction:
+        message = "Only a share or a change comes in percent. Set format to percent or change."
+        yield Mistake(("fields", name, "percent_aliases"), message)
     if field.min is not None and field.max is not None and field.min > field.max:
         yield Mistake(("fields", name, "min"), "min is above max. Swap them.")
     if field.compare:
@@ -98,7 +102,6 @@ def _personas(pack: PackSpec) -> Iterator[Mistake]:
         for position, wording in enumerate(persona.wordings):
             own = not isinstance(persona.questions[position], str)
             answers = (*place, "questions", position) if own else (*place, "answers")
-            yield from _confusable(answers, wording.answers)
             if len(set(wording.answers.values())) == 1:
                 yield Mistake(answers, "Every answer has the same score. Make them differ.")
         for position, field in enumerate(persona.fields):
@@ -118,8 +121,6 @@ def _pairs(pack: PackSpec) -> Iterator[Mistake]:
 def _verdicts(pack: PackSpec) -> Iterator[Mistake]:
     if NO_DECISION in pack.verdicts:
         yield Mistake(("verdicts", NO_DECISION), "The judge can always abstain. Remove this entry.")
-    else:
-        yield from _confusable(("verdicts",), [*pack.verdicts, NO_DECISION])
     if len({verdict.favourable for verdict in pack.verdicts.values()}) == 1:
         yield Mistake(("verdicts",), "Mark at least one verdict favourable, and one not.")
     for name, verdict in pack.verdicts.items():
@@ -137,14 +138,3 @@ def _precedents(pack: PackSpec) -> Iterator[Mistake]:
         yield from _unknown((*place, "no_data"), precedent.no_data, pack.personas, "persona")
         verdicts = [*pack.verdicts, NO_DECISION]
         yield from _unknown((*place, "verdict"), [precedent.verdict], verdicts, "verdict")
-
-
-def _confusable(place: Place, options: Iterable[str]) -> Iterator[Mistake]:
-    """An option's probability is read from its first token, so no two may start alike."""
-    for one, other in combinations(options, 2):
-        if one[:2] == other[:2] or one.startswith(other) or other.startswith(one):
-            yield Mistake(
-                place,
-                f"{one!r} and {other!r} start alike, so their probabilities cannot be told "
-                "apart. Give them different first two letters.",
-            )

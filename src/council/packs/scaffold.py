@@ -8,6 +8,7 @@ from pathlib import Path
 from council.errors import PackError
 from council.packs.loading import builtin_packs, find_pack
 from council.packs.spec import PackSpec
+from council.text import read_text
 
 _SCHEMA_FILE = "pack.schema.json"
 
@@ -31,7 +32,7 @@ def create_pack(folder: Path, copy_of: str | None) -> None:
             *source.glob("offsets.json"),
         ):
             shutil.copyfile(file, folder / file.relative_to(source))
-        text = (source / "pack.yaml").read_text(encoding="utf-8-sig")
+        text = read_text(source / "pack.yaml")
         text = re.sub(r"(?m)^# yaml-language-server.*\n", "", text)
         text = re.sub(r"(?m)^name:.*", f"name: {name}", text)
         (folder / "pack.yaml").write_text(

@@ -1,5 +1,7 @@
 """The shape of `pack.yaml`. Field docstrings become the published JSON Schema's descriptions."""
 
+import re
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal
@@ -7,6 +9,10 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 NO_DECISION = "no_decision"
+_LOOKS_AHEAD = re.compile(
+    r"(?i)(?<![a-z])(next|due|until|ends?|closes)(?![a-z])"
+    r"|deadline|expir|renew|matur|planned|expected|scheduled|upcoming"
+)
 
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$", max_length=40)]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -34,6 +40,8 @@ class FieldSpec(Spec):
     """What models and people see. Defaults to the field's name."""
     aliases: list[Text] = []
     """Other column names that fill this field."""
+    percent_aliases: list[Text] = []
+    """Column names that fill it in percent, so that 12 is 12%."""
     required: bool = False
     """A row without it is rejected."""
     min: float | None = None
@@ -44,6 +52,11 @@ class FieldSpec(Spec):
     """Values that stand for "not known" in the source, such as 0."""
     format: Literal["usd", "percent", "change", "plain", "age"] | None = None
     """`percent` and `change` read a fraction: -0.92 is "down 92%". `age` reads a date."""
+    future: bool | None = None
+    """Whether a date may lie after the subject's `as_of`. By default an `age` may not, unless its
+    name looks ahead, as `deadline` and `next_unlock` do."""
+    stale_after_days: int | None = Field(None, ge=0)
+    """For the date on which the row's figures were last updated: past this, readers are told."""
     suffix: Text | None = None
     """Words after the value, such as "from its high"."""
     bands: dict[float, Text] = {}
@@ -66,6 +79,14 @@ class FieldSpec(Spec):
     @property
     def is_fraction(self) -> bool:
         return self.format in ("percent", "change")
+
+    def allows(self, number: float) -> bool:
+        return (self.min is None or number >= self.min) and (self.max is None or number <= self.max)
+
+    def is_past_event(self, name: str) -> bool:
+        if self.future is not None:
+            return not self.future
+        return self.format == "age" and not _LOOKS_AHEAD.search(f"{name} {self.label}")
 
 
 class Question(Spec):
@@ -204,6 +225,17 @@ class PackSpec(Spec):
     def council_fields(self) -> list[str]:
         """Those that any persona or the judge reads, in the pack's order."""
         return [name for name in self.fields if name in {*self.panel_fields, *self.judge.fields}]
+
+    def has_data(self, persona_id: str, known: Collection[str]) -> bool:
+        """Whether the persona's slice holds more than background, given the fields that are known."""
+        return any(name in known for name in self._data_fields[persona_id])
+
+    @cached_property
+    def _data_fields(self) -> dict[str, list[str]]:
+        return {
+            persona_id: [name for name in persona.fields if not self.fields[name].context]
+            for persona_id, persona in self.personas.items()
+        }
 
     @cached_property
     def labels(self) -> dict[str, str]:

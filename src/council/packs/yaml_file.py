@@ -12,6 +12,7 @@ from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEv
 
 from council.errors import PackError, suggest
 from council.packs.rules import Mistake, Place
+from council.text import read_text
 
 MAX_FILE_BYTES = 1_000_000
 MAX_NESTING = 20
@@ -43,7 +44,7 @@ def read_pack_file(file: Path) -> str:
     try:
         if file.stat().st_size > MAX_FILE_BYTES:
             raise PackError(f"{file} is over the limit of {MAX_FILE_BYTES:,} bytes. Shorten it.")
-        return file.read_text(encoding="utf-8-sig")
+        return read_text(file)
     except (OSError, UnicodeError) as error:
         raise PackError(f"Cannot read {file}: {error}. Save it as readable UTF-8 text.") from None
 

@@ -48,10 +48,7 @@ class Lens:
         self._caveats = subject.caveats(self._persona.fields)
         long = (fact for fact in self.facts if pack.fields[fact.field].long)
         self._long = max(long, key=lambda fact: len(fact.text), default=None)
-
-    @property
-    def has_data(self) -> bool:
-        return any(not self._pack.fields[fact.field].context for fact in self.facts)
+        self.has_data = pack.has_data(persona_id, subject.fields)
 
     async def read(self, converse: Converse, samples: int, explain: bool) -> PersonaResult:
         """A failed call gives a failed result, which holds the cause and no score."""

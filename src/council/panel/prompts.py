@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import Field, create_model
 
 from council.hashing import digest
-from council.inference.asks import Ask, Exchange, Plain, Reply, choice, either, one_of
+from council.inference.asks import Ask, Exchange, Plain, Reply, choice, either, one_of, wire_forms
 from council.packs.spec import Example, Pack, Question
 from council.subjects.fence import fence
 from council.subjects.wording import Fact
@@ -53,23 +53,28 @@ class _Script:
         self.shows_findings = any(example.finding for example in persona.examples)
         setting = (pack.instructions[persona_id], pack.prompt_order, data_rule(pack), self.examples)
         self.keys = [
-            f"{self.name} {digest(setting, one.ask, tuple(one.answers))[:12]}"
+            f"{self.name} {digest(setting, one.ask, tuple(wire_forms(tuple(one.answers)).values()))[:12]}"
             for one in persona.wordings
         ]
 
     def put(self, question: Question) -> str:
         evident = ("yes", "no", *re.findall(r"\w+", question.ask.lower()))
-        if self._persona.examples and all(word in evident for word in question.answers):
+        forms = tuple(wire_forms(tuple(question.answers)).values())
+        if self._persona.examples and all(word in evident for word in forms):
             return question.ask  # The examples show how to answer.
-        return f"{question.ask} Answer {either(tuple(question.answers))}."
+        return f"{question.ask} Answer {either(forms)}."
 
     def _exchanges(self, index: int, example: Example) -> Iterator[Exchange]:
         """The wordings take turns, so that all of them share one prefix."""
         question = self._persona.wordings[index % len(self._persona.wordings)]
-        word = question.firmest(in_favour=example.side == "for")
+        word = _firmest(question, in_favour=example.side == "for")
         yield Exchange(f"{fence(example.data.splitlines())}\n{self.put(question)}", "answer", word)
         if example.finding:
             yield Exchange(_WHY, "", example.finding)
+
+
+def _firmest(question: Question, in_favour: bool) -> str:
+    return wire_forms(tuple(question.answers))[question.firmest(in_favour)]
 
 
 _SCRIPTS: dict[tuple[str, str], _Script] = {}
@@ -128,7 +133,7 @@ class PersonaPrompts:
         if self._script.shows_findings:
             # It follows the last wording, all of which the server still has cached.
             question, last = self.wording(samples - 1)
-            answered = Exchange(last.user, "answer", question.firmest(median > 50))
+            answered = Exchange(last.user, "answer", _firmest(question, median > 50))
             plain = Plain((*last.examples, answered), _WHY, cites)
         else:
             # Without the examples, whose facts a small model would report as the subject's.

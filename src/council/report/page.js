@@ -56,6 +56,7 @@ const nameCell = (subject) =>
     "td",
     button("button.plain", subject.name ?? subject.id, () => openSubject(subject)),
     subject.name && el("div.faint", subject.id),
+    subject.day && el("div.faint", subject.day),
   );
 
 const gaps = (subject) =>
@@ -102,10 +103,10 @@ function paged(header, rowOf) {
 
 function changes({ changes, subjects, previous }) {
   if (!previous) return [el("h2", "What changed"), el("p", "This is the first scan with this pack.")];
-  const byId = new Map(subjects.map((subject) => [subject.id, subject]));
+  const byId = new Map(subjects.map((subject) => [`${subject.snapshot} ${subject.id}`, subject]));
   const move = (one) => `${one.persona} ${one.before ?? "no data"} → ${one.after ?? "no data"}`;
   const list = paged(["Subject", "Change", "Action", "Why"], (change) => {
-    const subject = byId.get(change.subject_id);
+    const subject = byId.get(`${change.snapshot} ${change.subject_id}`);
     return el("tr", nameCell(subject),
       el("td.short", el("span.tag", words(change.before)), " → ", tag(subject)),
       el("td.short", words(change.action ?? "")),
@@ -262,7 +263,7 @@ async function openSubject(subject) {
   const parts = [
     button("button", "Close", () => dialog.close()),
     el("h2", subject.name ?? subject.id, " ", tag(subject)),
-    subject.verdict && el("p.faint", `Conviction ${subject.conviction.toFixed(2)} · action: ${words(subject.action)}`),
+    subject.verdict && el("p.faint", `Conviction ${subject.conviction.toFixed(2)} · action: ${words(subject.action ?? "none")}`),
     el("p", subject.why),
     gaps(subject),
     detail.personas.length > 0 && [

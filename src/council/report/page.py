@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 import shutil
 from importlib.resources import files
 from pathlib import Path
@@ -12,6 +13,7 @@ from pydantic_core import to_json
 from council.files import atomically, private_folder, storing
 from council.history.database import snapshot
 from council.report.content import content_of, packed
+from council.scanning.ledger import SCAN_ID
 
 _KEPT_REPORTS = 30
 
@@ -45,7 +47,8 @@ def keep_report(home: Path, scan_id: str) -> Path:
     with atomically(folder / "latest.html") as scratch:
         shutil.copyfile(folder / f"{scan_id}.html", scratch)
     with storing(folder):
-        for old in sorted(folder.glob("[0-9]" * 8 + "-*.html"))[:-_KEPT_REPORTS]:
+        own = [file for file in folder.glob("*.html") if re.fullmatch(SCAN_ID, file.stem)]
+        for old in sorted(own)[:-_KEPT_REPORTS]:
             old.unlink()
     return folder / "latest.html"
 

@@ -44,7 +44,11 @@ def evaluate(data: "Input | None" = None, pack: str | Path = "crypto", **options
     for name in options.keys() - known.keys():
         raise ConfigError(f"evaluate() has no option {name!r}. {suggest(name, known)}")
     own = {name: options.pop(name) for name in ScanOptions.model_fields if name in options}
-    chosen, settings, progress = scan_options(**own), load_settings(**options), Progress()
+    chosen, settings, progress = (
+        scan_options(**own).starting(),
+        load_settings(**options),
+        Progress(),
+    )
     pull = pull_for(data, pack, chosen, settings, progress)
     with open_scan(pull or data, pack, chosen, settings, progress) as scan:
         scan.load()

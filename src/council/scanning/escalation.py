@@ -118,6 +118,7 @@ def _matter(pack: Pack, subject: Subject, result: Result) -> Matter:
         evidence=numbered(texts),
         scan_id=result.scan_id,
         subject_id=result.subject_id,
+        snapshot=result.snapshot,
     )
 
 

@@ -1,5 +1,6 @@
 """A council at work on numbered subjects, batch by batch. Its steps can be Prefect's tasks."""
 
+import threading
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import ExitStack, suppress
@@ -11,6 +12,7 @@ from council.inference.answers import AnswerStore
 from council.inference.client import Client
 from council.inference.loop import IoLoop, until
 from council.inference.offsets import Offsets
+from council.inference.probing import identify
 from council.inference.seating import open_models
 from council.interpreter import tuned_for_scanning
 from council.judging.judge import Judgement
@@ -19,6 +21,7 @@ from council.packs.spec import Pack
 from council.progress import Counting, Progress
 from council.scanning.batches import run_in_batches
 from council.scanning.method import Method
+from council.scanning.offset_notices import tell_of_offsets
 from council.scanning.sitting import Case, Council, why_unfit
 from council.settings import Settings
 from council.subjects.subject import Subject
@@ -43,6 +46,7 @@ class Docket(Protocol):
     deadline: datetime | None
 
     def subject(self, position: int) -> Subject: ...
+    def settle(self, method: Method) -> None: ...
     def record(self, heard: list[Heard]) -> None: ...
 
 
@@ -65,18 +69,18 @@ class Hearing:
         self.loop = IoLoop()
         self.models = open_models(settings, progress, self.loop, stack)
         self.seated = self.models.seat_pack(pack, offsets, progress)
-        self.method = Method.of(pack, self.seated, settings, explain)
+        self.method: Method | None = None
+        self._explain = explain
+        self._progress = progress
         self.counting = Counting(progress, "Judging")
         self._settings = settings
         self._stack = stack
+        self._turn = threading.Lock()
         self._batches: dict[int, list[Case]] = {}
         self._judging: dict[int, Callable[[], list[str] | None]] = {}
-        untuned = dict.fromkeys(model.name for model in self.seated.values() if not model.offsets)
-        if untuned and settings.sampling != "classic":
-            progress.note(f"No offsets for {', '.join(untuned)}: see `council packs tune`.")
 
     def take_up(self, docket: Docket) -> None:
-        settings, method = self._settings, self.method
+        settings = self._settings
         answers = AnswerStore(settings.home, docket.id, docket.fresh, settings.answer_store_mb)
         self._stack.callback(answers.close)
         self._stack.callback(self.loop.stop)
@@ -84,13 +88,39 @@ class Hearing:
         client = Client(answers, settings.seed, settings.sampling, docket.spent)
         self._docket = docket
         self._council = Council(
-            self.pack, self.seated, client, method.samples, method.explained, self.counting.advance
+            self.pack,
+            self.seated,
+            client,
+            settings.samples or self.pack.samples,
+            self._explain,
+            self.counting.advance,
         )
+
+    def identify(self) -> None:
+        """Probe the models, and tell the docket how they judge."""
+        self._start(lambda: identify(self._council.client, self.models.pools.values()))()
+        self._settle()
+
+    def _settle(self) -> None:
+        """Again before each batch is stored, since a model may fall back to another form."""
+        council = self._council
+        if any(model.fingerprint is None for model in self.seated.values()):
+            return
+        with self._turn:
+            method = Method.of(
+                self.pack, self.seated, council.client, council.samples, council.explain
+            )
+            if method != self.method:
+                self.method = method
+                self._docket.settle(method)
+                tell_of_offsets(self.pack, self.seated, council.client, self._progress)
 
     def each_batch(self, positions: Sequence[int], work: Callable[[int], object]) -> None:
         """Call `work` with the number of each batch, several at once."""
         self.counting.total = len(positions)
         self.counting.advance(0)
+        if not all(why_unfit(self._docket.subject(at), self.pack) for at in positions):
+            self.identify()
 
         def run(number: int, own: Sequence[int]) -> None:
             self._batches[number] = [Case(at, self._docket.subject(at)) for at in own]
@@ -102,9 +132,7 @@ class Hearing:
             cut_off = [case for cases in self._batches.values() for case in cases]
             with suppress(CouncilError):  # A full disk must not hide the first error.
                 if judged := [case for case in cut_off if case.judgement and case.judgement.runs]:
-                    self._docket.record(
-                        [heard(self._docket.id, case, UNREACHED) for case in judged]
-                    )
+                    self._record(judged)
             raise
 
     def consult(self, persona_id: str, batch: int) -> list[str]:
@@ -133,7 +161,11 @@ class Hearing:
         for case in cases:
             if len(case.panel) < len(self.pack.personas):  # The gate saw a panel that was cut off.
                 case.judgement = None
-        self._docket.record([heard(self._docket.id, case, UNREACHED) for case in cases])
+        self._record(cases)
+
+    def _record(self, cases: list[Case]) -> None:
+        self._settle()
+        self._docket.record([heard(self._docket.id, self.pack, case, UNREACHED) for case in cases])
 
     def _start_judge(self, batch: int) -> Callable[[], list[str] | None]:
         return self._start(lambda: self._council.judge(self._batches[batch]))
@@ -150,13 +182,14 @@ class Hearing:
         return self.loop.start(bounded())
 
 
-def heard(scan_id: str, case: Case, if_unjudged: Outcome) -> Heard:
-    outcome, runs, _ = case.judgement or Judgement(why_unfit(case.subject) or if_unjudged)
+def heard(scan_id: str, pack: Pack, case: Case, if_unjudged: Outcome) -> Heard:
+    outcome, runs, _ = case.judgement or Judgement(why_unfit(case.subject, pack) or if_unjudged)
     result = Result(
         **dict(outcome),
         scan_id=scan_id,
         subject_id=case.subject.id,
         as_of=case.subject.as_of,
+        snapshot=case.subject.snapshot,
         personas=list(case.panel.values()),
         tensions=case.tensions,
         judge_runs=list(runs),

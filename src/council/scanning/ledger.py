@@ -3,7 +3,7 @@
 It is what `--resume` reads, so resuming never depends on who holds the history.
 """
 
-import shutil
+import re
 import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -17,8 +17,9 @@ from typing import Any, Self
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
-from council.errors import ConfigError
-from council.files import open_sqlite, private_folder, storing
+from council.databases import open_sqlite, sqlite_files
+from council.errors import ConfigError, DamagedError
+from council.files import private_folder, storing
 from council.judging.results import Result
 from council.subjects.subject import Subject
 
@@ -30,6 +31,8 @@ CREATE TABLE IF NOT EXISTS discussions (position INTEGER PRIMARY KEY, document T
 """
 _KEPT_DAYS = 7
 _PAGE = 100
+SCAN_ID = r"\d{8}-\d{6}-\d{3}[0-9a-f]{4}"
+_OWN_FOLDER = re.compile(rf"{SCAN_ID}\.[0-9a-f]{{16}}")
 
 
 class State(BaseModel):
@@ -56,7 +59,12 @@ class Ledger:
                 f"Scan {self.scan_id} of this input is still running. Wait for it, or stop it first."
             ) from None
         self._turn = threading.RLock()
-        self._database = open_sqlite(self._file, _SCHEMA)
+        try:
+            with self._using():
+                self._database = open_sqlite(self._file, _SCHEMA)
+        except BaseException:
+            self._claim.release()
+            raise
         stored = self._rows("SELECT state FROM state")
         self.state = (
             State.model_validate_json(stored[0][0])
@@ -69,7 +77,7 @@ class Ledger:
         scan_id = (
             f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{time.time_ns() // 10**6 % 1000:03d}{token_hex(2)}"
         )
-        return cls(private_folder(home) / "scans" / f"{scan_id}.{key}")
+        return cls(private_folder(home / "scans") / f"{scan_id}.{key}")
 
     @classmethod
     def latest(cls, home: Path, key: str) -> Self | None:
@@ -85,11 +93,15 @@ class Ledger:
         """Remove the ledgers that this one supersedes, and those too old to be resumed."""
         own = self._file.parent
         for folder in own.parent.iterdir():
+            if not _OWN_FOLDER.fullmatch(folder.name) or folder.is_symlink():
+                continue
             with suppress(OSError):  # Another scan may be running in it, or removing it.
                 superseded = folder.suffix == own.suffix and folder.name < own.name
                 if superseded or folder.stat().st_mtime < time.time() - _KEPT_DAYS * 86_400:
                     with FileLock(folder / "lock", timeout=0):
-                        shutil.rmtree(folder)
+                        for file in (*sqlite_files(folder / self._file.name), folder / "lock"):
+                            file.unlink(missing_ok=True)
+                    folder.rmdir()
 
     def save(self) -> None:
         with self._transaction():
@@ -133,6 +145,18 @@ class Ledger:
     def statuses(self) -> dict[int, str]:
         return dict(self._rows("SELECT position, status FROM results"))
 
+    def identities(self) -> dict[int, tuple[str, int, str]]:
+        """Each result's subject id, snapshot and status."""
+        rows = self._rows(
+            "SELECT position, json_extract(result, '$.subject_id'), "
+            "coalesce(json_extract(result, '$.snapshot'), 1), status FROM results"
+        )
+        return {position: tuple(identity) for position, *identity in rows}
+
+    def result(self, position: int) -> Result:
+        stored = self._rows("SELECT result FROM results WHERE position = ?", position)
+        return Result.model_validate_json(stored[0][0])
+
     def count_with_reason(self, reason: str | None) -> int:
         query = "SELECT count(*) FROM results WHERE status = 'incomplete'"
         query += " AND json_extract(result, '$.reason') = ?"
@@ -166,13 +190,24 @@ class Ledger:
             yield from (Result.model_validate_json(result) for _, result in page)
 
     def _rows(self, query: str, *parameters: object) -> list[Any]:
-        with self._turn, storing(self._file):
+        with self._turn, self._using():
             return self._database.execute(query, parameters).fetchall()
+
+    @contextmanager
+    def _using(self) -> Iterator[None]:
+        try:
+            with storing(self._file):
+                yield
+        except DamagedError as error:
+            raise DamagedError(
+                f"{error} Scan {self.scan_id} cannot be resumed. Run it again without --resume: "
+                "the answers that it stored are reused."
+            ) from None
 
     @contextmanager
     def _transaction(self) -> Iterator[Connection]:
         """It ends by saving the state, which so always matches the rows."""
-        with self._turn, storing(self._file), self._database as database:
+        with self._turn, self._using(), self._database as database:
             database.execute("BEGIN")
             yield database
             database.execute(

@@ -1,39 +1,135 @@
-"""What determines a scan's verdicts, apart from its pack and its subjects."""
+"""What determines a scan's probabilities, apart from its subjects."""
 
 from collections.abc import Mapping
-from typing import Self
+from datetime import UTC, datetime
+from typing import Any, Self
 
 from pydantic import BaseModel
 
 from council.hashing import digest
+from council.inference.client import Client
+from council.inference.fingerprints import Fingerprint, alike
 from council.inference.pool import ModelPool
-from council.packs.spec import Pack
-from council.settings import Sampling, Settings
+from council.judging.judge import is_small
+from council.packs.spec import FieldSpec, Pack
+from council.scanning.preview import preview_prompts
+from council.settings import Sampling
+from council.subjects.subject import Subject, Value
+
+# What a pack says about reading its input, and about what follows a verdict.
+_OF_A_FIELD = {"aliases", "percent_aliases", "required", "min", "max", "identifying", "future"}
+_BESIDE_THE_PROMPTS: Any = {
+    **dict.fromkeys(
+        ("name", "description", "folder", "hash", "samples", "min_lenses", "feeds"), True
+    ),
+    "fields": True,
+    "personas": {"__all__": {"role"}},
+    "verdicts": {"__all__": {"action"}},
+}
 
 
 class Method(BaseModel):
+    """A calibration holds for one method, and every subject of a scan is judged by one."""
+
+    pack: str
+    prompts: str
     models: dict[str, str]
+    """By persona, and for the judge."""
+    serving: dict[str, str]
+    """By model, a digest of what its server says of it and of its own settings."""
+    fingerprints: dict[str, Fingerprint]
+    forms: list[str]
+    """Each model's sampling and kind of reply. It has two if it fell back during the scan."""
     offsets: str | None
     samples: int
     explained: bool
+    small_judge: bool
+    """Its server states a size at which it decides without the findings."""
     seed: int
     sampling: Sampling | None
+    """As the user asked for it."""
 
     @classmethod
     def of(
-        cls, pack: Pack, models: Mapping[str, ModelPool], settings: Settings, explain: bool
+        cls,
+        pack: Pack,
+        models: Mapping[str, ModelPool],
+        client: Client,
+        samples: int,
+        explain: bool,
     ) -> Self:
+        """The models must have been identified."""
         offsets = [model.offsets for model in models.values()]
+        pools = models.values()
         return cls(
+            pack=pack.name,
+            prompts=prompts_digest(pack),
             models={role: model.name for role, model in models.items()},
+            serving={model.name: _serving(model) for model in pools},
+            fingerprints={model.name: model.fingerprint or {} for model in pools},
+            forms=sorted({f"{model.label}: {client.sampling_for(model)}" for model in pools}),
             offsets=digest(offsets)[:16] if any(offsets) else None,
-            samples=settings.samples or pack.samples,
+            samples=samples,
             explained=explain,
-            seed=settings.seed,
-            sampling=settings.sampling,
+            small_judge=is_small(models["judge"]),
+            seed=client.seed,
+            sampling=client.sampling,
         )
 
-    def key(self, pack: Pack) -> str:
-        """What a calibration holds for. The seed is left out: it should not matter."""
-        own = self.model_dump(exclude={"seed", "sampling"})
-        return digest(pack.hash, own, self.sampling or "probability")[:12]
+    def differences(self, other: Self) -> list[str]:
+        """In what it could give other probabilities. The seed is left out: it should not matter."""
+        same = {
+            "prompts": self.prompts == other.prompts,
+            "models": self.models == other.models,
+            "weights or their settings": (self.serving, self.small_judge)
+            == (other.serving, other.small_judge)
+            and self.answers_like(other),
+            "sampling or reply form": self.forms == other.forms,
+            "offsets": self.offsets == other.offsets,
+            "samples": self.samples == other.samples,
+            "--explain": self.explained == other.explained,
+        }
+        if not same["models"]:
+            return [name for name in ("prompts", "models") if not same[name]]
+        return [name for name, is_same in same.items() if not is_same]
+
+    def answers_like(self, other: Self) -> bool:
+        return all(
+            alike(own, other.fingerprints.get(name, {})) for name, own in self.fingerprints.items()
+        )
+
+
+_PROMPTS: dict[str, str] = {}
+
+
+def prompts_digest(pack: Pack) -> str:
+    """Of all in the pack that reaches a model, and of the words that the code puts around it."""
+    if pack.hash not in _PROMPTS:
+        fields = {name: pack.fields[name] for name in sorted(pack.council_fields)}
+        values = {name: _stand_in(spec) for name, spec in fields.items()}
+        subject = Subject(id="", as_of=datetime(2020, 6, 1, tzinfo=UTC), place="", fields=values)
+        _PROMPTS[pack.hash] = digest(
+            pack.model_dump(exclude=_BESIDE_THE_PROMPTS, exclude_defaults=True),
+            [
+                spec.model_dump(exclude=_OF_A_FIELD, exclude_defaults=True)
+                for spec in fields.values()
+            ],
+            [
+                ask.key
+                for classic in (False, True)
+                for _, ask in preview_prompts(
+                    pack.model_copy(update={"samples": 3}), [subject], None, classic
+                )
+            ],
+        )[:16]
+    return _PROMPTS[pack.hash]
+
+
+def _stand_in(spec: FieldSpec) -> Value:
+    others: dict[str, Value] = {"text": "Words.", "list": ["a", "b"], "date": "2020-01-01"}
+    return 1234 if spec.is_numeric else others.get(spec.type, True)
+
+
+def _serving(model: ModelPool) -> str:
+    own = model.own
+    return digest(model.served.identity, own.extra_body, own.thinking_tokens)[:16]

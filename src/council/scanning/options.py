@@ -2,19 +2,22 @@
 
 import re
 from datetime import UTC, datetime, time, timedelta
-from functools import cached_property
-from typing import Any
+from typing import Any, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, ValidationError, field_validator
 
 from council.errors import ConfigError
 from council.feeds.universe import Universe
+from council.progress import duration
 from council.subjects.source import ReadOptions
+
+_JUST_PASSED = timedelta(hours=1)
 
 
 class ScanOptions(ReadOptions, Universe, frozen=True):
     explain: bool = Field(True, description="Write findings and a rationale")
+    fit: bool = Field(True, description="Use the pack's calibration, if it has one")
     fresh: bool = Field(False, description="Reuse no other scan's answers")
     resume: bool = Field(False, description="Continue the latest scan of this input and pack")
     escalate: bool = Field(False, description="Hold a discussion where the judge could not settle")
@@ -23,17 +26,36 @@ class ScanOptions(ReadOptions, Universe, frozen=True):
         None, description="Stop at this time and keep what is done: 06:30, or 06:30 Europe/Berlin"
     )
 
-    @cached_property
+    @property
     def deadline(self) -> datetime | None:
-        """Fixed when it is first asked for, so that it never moves on to the next day."""
-        return _next_moment(self.finish_by) if self.finish_by else None
+        return _next_moment(self.finish_by, datetime.now(UTC)) if self.finish_by else None
+
+    def starting(self, due: datetime | None = None) -> Self:
+        """For a scan that starts now: its finish-by time is the first after it was `due`.
+
+        A scan that starts late must not take the next day's, and hold the pool until then.
+        """
+        if not self.finish_by:
+            return self
+        now = datetime.now(UTC)
+        deadline = _next_moment(self.finish_by, due or now - _JUST_PASSED)
+        if deadline <= now:
+            raise ConfigError(
+                f"The finish-by time {self.finish_by} passed {duration((now - deadline).total_seconds())} "
+                "ago, so nothing was scanned. Give a later time, or one with its date."
+            )
+        return self.model_copy(update={"finish_by": deadline.isoformat()})
 
     @field_validator("finish_by")
     @classmethod
     def _readable(cls, text: str | None) -> str | None:
-        if text and _next_moment(text) <= datetime.now(UTC):
-            raise ValueError(f"{text} has passed. Give a later time")
+        if text:
+            _next_moment(text, datetime.now(UTC))
         return text
+
+
+def is_long_past(moment: datetime) -> bool:
+    return moment < datetime.now(UTC) - _JUST_PASSED
 
 
 def scan_options(**options: Any) -> ScanOptions:
@@ -47,12 +69,12 @@ def scan_options(**options: Any) -> ScanOptions:
         ) from None
 
 
-def _next_moment(text: str) -> datetime:
+def _next_moment(text: str, after: datetime) -> datetime:
     try:
         if not (clock := re.fullmatch(r"(\d?\d):(\d\d)(?: +(\S+))?", text.strip())):
             return datetime.fromisoformat(text).astimezone(UTC)
         zone = ZoneInfo(clock[3]) if clock[3] else None
-        now = datetime.now(zone)
+        now = datetime.fromtimestamp(after.timestamp(), zone)
         today = datetime.combine(now.date(), time(int(clock[1]), int(clock[2])), zone)
         return (today if today > now else today + timedelta(days=1)).astimezone(UTC)
     except (ValueError, KeyError, OSError):

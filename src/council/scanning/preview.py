@@ -13,6 +13,7 @@ from council.packs.spec import Pack
 from council.panel.lens import Lens
 from council.panel.prompts import PersonaPrompts
 from council.panel.results import Finding, PersonaResult
+from council.settings import MAX_SUBJECT_CHARACTERS
 from council.subjects.source import ReadOptions, Source
 from council.subjects.subject import Subject
 
@@ -37,7 +38,7 @@ def checked_subjects(pack: Pack, file: Path, besides: str | None = None) -> list
         for key, place in source.columns_left.items()
         if not (besides and key.startswith(besides))
     ]
-    mistakes += find_rejections(subjects, pack).values()
+    mistakes += find_rejections(subjects, pack, MAX_SUBJECT_CHARACTERS).values()
     if mistakes:
         raise PackError("\n".join(f"{file}: {mistake}" for mistake in mistakes))
     return subjects

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any, get_args
 
 from council.history import journal
-from council.history.database import fold_pending
+from council.history.database import HistoryHeldError, fold_pending, snapshot
 from council.history.rows import scan_line, subject_line
 from council.judging.results import Result, Status
 from council.scanning.hearing import Heard
 from council.scanning.ledger import Ledger
 
 _FOLD_EVERY_SECONDS = 10
+_RESTORED_AT_ONCE = 64
 
 
 class Recorder:
@@ -40,16 +41,37 @@ class Recorder:
     def counts(self) -> dict[str, int]:
         return _by_status(self._counts)
 
-    def record(self, heard: list[Heard]) -> None:
+    def record(self, heard: list[Heard], judged_at: datetime | None = None) -> None:
         results = {position: result for position, _, result in heard}
         lines = [
-            subject_line(result, subject, at, self.row["pack"]) for at, subject, result in heard
+            subject_line(result, subject, at, self.row["pack"], judged_at or datetime.now(UTC))
+            for at, subject, result in heard
         ]
         with self._turn:
             self._write(lines, results)
         if time.monotonic() - self._folded_at > _FOLD_EVERY_SECONDS:
             self._folded_at = time.monotonic()
             fold_pending(self._home)
+
+    def restore(self) -> int:
+        """Write again the results that a damaged journal file lost, and return how many."""
+        query = "SELECT subject_id, snapshot, status FROM verdicts WHERE scan_id = ?"
+        try:
+            with snapshot(self._home) as database:
+                stored = set(database.execute(query, [self._ledger.scan_id]).fetchall())
+        except HistoryHeldError:
+            stored = None
+        ledger = self._ledger
+        if stored is None and not journal.was_damaged(self._home, ledger.scan_id):
+            return 0
+        lost = [
+            at for at, identity in ledger.identities().items() if identity not in (stored or ())
+        ]
+        for start in range(0, len(lost), _RESTORED_AT_ONCE):
+            own = lost[start : start + _RESTORED_AT_ONCE]
+            heard = [Heard(at, ledger.subject(at), ledger.result(at)) for at in own]
+            self.record(heard, judged_at=ledger.state.started_at)
+        return len(lost)
 
     def end(self, error: str | None) -> None:
         self.row |= {"finished_at": None if error else datetime.now(UTC), "error": error}

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from council.deliberation.document import Document
 from council.errors import ConfigError, CouncilError, InputError
@@ -12,9 +13,10 @@ from council.feeds.pull import Pull, latest_pull, pull_feeds, stored_pull
 from council.hashing import digest
 from council.history.database import require_writable
 from council.inference.offsets import offsets_for
-from council.judging.fit import Fit, latest_fit
+from council.judging.fit import Fit
 from council.packs.loading import load_pack
 from council.progress import Progress
+from council.scanning.fitted import LapsedFit, Methods
 from council.scanning.hearing import UNREACHED, Heard, Hearing
 from council.scanning.ledger import Ledger
 from council.scanning.method import Method
@@ -71,7 +73,8 @@ class Scan:
         self.discussions: list[Document] = []
         self.pull = data if isinstance(data, Pull) else None
         self._stack = stack
-        self._fit: Fit | None = None
+        self._fit: Fit | LapsedFit | None = None
+        self._method: Method | None = None
         if isinstance(data, Pull):
             data.require_sound()
             self.source = Source(data.file, self.pack, ReadOptions(limit=options.limit), stack)
@@ -91,39 +94,65 @@ class Scan:
         return Hearing(self.pack, offsets, explain, self.settings, self.progress, self._stack)
 
     def begin(self, sharded: bool) -> None:
-        method = None if sharded else self.hearing.method
+        self._sharded = sharded
+        hearing = None if sharded else self.hearing
         self.ledger = self._open_ledger()
         self.id, self.fresh = self.ledger.scan_id, self.ledger.state.fresh
         self.spent = Counter(self.ledger.state.spent)
         row = {"pack": self.pack.name, "pack_hash": self.pack.hash, "input": self.source.name}
         self.recorder = Recorder(self.settings.home, self.ledger, self.spent, row)
         self.recorder.row["subjects"] = self.source.count
-        if method:
-            self.settle(method)
-            self.hearing.take_up(self)
+        self.recorder.row |= _columns_of(self.ledger.state.method)
+        if hearing:
+            hearing.take_up(self)
+            if self.ledger.state.method:  # A resume that must be refused changes nothing.
+                hearing.identify()
+        if self.options.resume and (restored := self.recorder.restore()):
+            self.progress.note(f"Restored {restored:,} results that the history had lost.")
 
     def settle(self, method: Method) -> None:
-        """Every subject of a scan is judged by one method, however often it is resumed."""
-        key = method.key(self.pack)
-        first = "method" not in self.recorder.row
-        self._fit = latest_fit(self.settings.home, key) if first else self._fit
-        given = method.model_dump() | {"calibration": self._fit and self._fit.name}
-        begun = self.ledger.state.method or given
-        if changed := [name for name in given if given[name] != begun[name]]:
+        """Every subject of a scan is judged by one method, however often it is resumed.
+
+        Only the form of a model's replies may change under way. The scan is then filed as a mix.
+        """
+        begun = self.ledger.state.method
+        earlier = Method(**method.model_dump() | begun)
+        forms = sorted({*earlier.forms, *method.forms})
+        fell_back = earlier.forms != method.forms
+        same = {
+            name: getattr(earlier, name) == getattr(method, name)
+            for name in ("prompts", "models", "samples", "explained", "seed", "sampling")
+        }
+        # Workers may keep the same weights under different paths.
+        served_alike = self._sharded or earlier.serving == method.serving
+        blind = not all((*earlier.fingerprints.values(), *method.fingerprints.values()))
+        same["weights"] = served_alike and (fell_back or blind or earlier.answers_like(method))
+        same["offsets"] = fell_back or earlier.offsets == method.offsets
+        self._require_same(same)
+        if self._method and self._method.forms == forms:
+            return
+        settled = earlier.model_copy(update={"forms": forms, "offsets": method.offsets})
+        methods = Methods(self.settings.home)
+        key = methods.key_of(settled, self.pack)
+        fit = methods.fit_for(key) if self.options.fit else None
+        used = {"calibration": fit.name if isinstance(fit, Fit) else None, "fit": self.options.fit}
+        if earlier.forms == forms:
+            self._require_same({name: begun.get(name, now) == now for name, now in used.items()})
+        self._method, self._fit = settled, fit
+        self.ledger.state.method = settled.model_dump() | used | {"method": key}
+        self.ledger.save()
+        self.recorder.row |= _columns_of(self.ledger.state.method)
+        self.progress.note(f"Scan {self.id}, with {', '.join(settled.serving)}")
+        if isinstance(fit, LapsedFit):
+            self.progress.warn(fit.notice)
+        elif fit:
+            self.progress.note(fit.notice)
+
+    def _require_same(self, same: dict[str, bool]) -> None:
+        if changed := [name for name, is_same in same.items() if not is_same]:
             raise ConfigError(
                 f"Scan {self.id} was begun with other settings ({', '.join(changed)}). Give it, and "
                 "every worker, the same ones, or leave --resume out to start a new scan."
-            )
-        if first:
-            self.ledger.state.method = given
-            self.ledger.save()
-            self.recorder.row |= given | {"method": key}
-            if fit := self._fit:
-                self.progress.note(
-                    f"Conviction is calibrated, by version {fit.version} of {fit.fitted_at:%Y-%m-%d}."
-                )
-            self.progress.note(
-                f"Scan {self.id}, with {', '.join(dict.fromkeys(method.models.values()))}"
             )
 
     def load(self) -> int:
@@ -141,7 +170,9 @@ class Scan:
         positions = range(1, self.source.count + 1)
         for start in range(0, len(positions), _CHECKED_AT_ONCE):
             chunk = positions[start : start + _CHECKED_AT_ONCE]
-            causes = find_rejections(map(self.ledger.subject, chunk), self.pack)
+            causes = find_rejections(
+                map(self.ledger.subject, chunk), self.pack, self.settings.max_subject_characters
+            )
             self.ledger.reject({chunk[row]: cause for row, cause in causes.items()})
             rejected += len(causes)
         self.ledger.state.checked = True
@@ -173,6 +204,12 @@ class Scan:
         ledger.save()
         ledger.forget_older_scans()
         return ledger
+
+
+def _columns_of(method: dict[str, Any]) -> dict[str, Any]:
+    """What the view `scans` says of a method."""
+    shown = ("models", "offsets", "method", "calibration", "samples", "explained", "seed")
+    return {name: method[name] for name in shown if name in method}
 
 
 @contextmanager

@@ -47,12 +47,14 @@ class Parcel(BaseModel):
 class Delivery(BaseModel):
     """One finished batch."""
 
-    method: Method
+    method: Method | None
+    """None if no subject of the shard needed a model."""
     spent: dict[str, int]
     results: dict[int, Result]
 
     def record_in(self, scan: Scan) -> None:
-        scan.settle(self.method)
+        if self.method:
+            scan.settle(self.method)
         scan.spent.update(self.spent)
         scan.record([Heard(at, scan.subject(at), result) for at, result in self.results.items()])
 
@@ -60,20 +62,21 @@ class Delivery(BaseModel):
 class Shard:
     """A worker's docket. It sends each batch on, and writes no history."""
 
-    def __init__(
-        self, parcel: Parcel, method: Method, send: Callable[[int, Delivery], None]
-    ) -> None:
+    def __init__(self, parcel: Parcel, send: Callable[[int, Delivery], None]) -> None:
         self.id, self.fresh, self.deadline = parcel.scan_id, parcel.fresh, parcel.deadline
         self.spent: Counter[str] = Counter()
         self.sent = 0
         self._subjects = parcel.subjects
-        self._method = method
+        self._method: Method | None = None
         self._send = send
         self._reported: Counter[str] = Counter()
         self._turn = threading.Lock()
 
     def subject(self, position: int) -> Subject:
         return self._subjects[position]
+
+    def settle(self, method: Method) -> None:
+        self._method = method
 
     def record(self, heard: list[Heard]) -> None:
         with self._turn:
@@ -87,4 +90,6 @@ class Shard:
 
 
 def record_unheard(scan: Scan, positions: Sequence[int], outcome: Outcome) -> None:
-    scan.record([heard(scan.id, Case(at, scan.subject(at)), outcome) for at in positions])
+    scan.record(
+        [heard(scan.id, scan.pack, Case(at, scan.subject(at)), outcome) for at in positions]
+    )

@@ -7,7 +7,7 @@ from functools import partial
 from council.inference.client import Client, Conversation
 from council.inference.loop import side_by_side
 from council.inference.pool import ModelPool
-from council.judging.gates import integrity_gate
+from council.judging.gates import integrity_gate, too_little_data
 from council.judging.judge import Judge, Judgement
 from council.judging.results import Outcome, Tension
 from council.judging.tensions import tensions_of
@@ -64,7 +64,7 @@ class Council:
             return [
                 case
                 for case in cases
-                if not why_unfit(case.subject)
+                if not why_unfit(case.subject, self.pack)
                 and (persona_id not in case.panel or case.panel[persona_id].retryable)
             ]
 
@@ -80,7 +80,7 @@ class Council:
     def gate(self, cases: list[Case]) -> list[Case]:
         """Settle the cases that the judge must not see, and return the others."""
         for case in cases:
-            if outcome := why_unfit(case.subject):
+            if outcome := why_unfit(case.subject, self.pack):
                 self.advance(PANEL_SHARE)
             else:
                 case.panel = {
@@ -90,7 +90,7 @@ class Council:
             if outcome:
                 case.judgement = Judgement(outcome)
                 self.advance(1 - PANEL_SHARE)
-            if outcome is None or outcome.status == "no_decision":
+            else:
                 case.tensions = tensions_of(self.pack, case.panel)
         return [case for case in cases if case.judgement is None]
 
@@ -126,11 +126,13 @@ class Council:
         return partial(Conversation, self.client, model, priority, weight=weight)
 
 
-def why_unfit(subject: Subject) -> Outcome | None:
+def why_unfit(subject: Subject, pack: Pack) -> Outcome | None:
     """The outcome of a subject that no persona should read."""
     if subject.lacking:
         return Outcome(status="incomplete", reason=subject.lacking)
-    return Outcome(status="rejected", reason=subject.rejection) if subject.rejection else None
+    if subject.rejection:
+        return Outcome(status="rejected", reason=subject.rejection)
+    return too_little_data(pack, sum(pack.has_data(name, subject.fields) for name in pack.personas))
 
 
 async def in_rounds(step: Callable[[], Awaitable[list[str]]]) -> None:

@@ -9,9 +9,15 @@ from typing import NamedTuple
 from pydantic import BaseModel, Field, ValidationError
 
 from council.errors import CallError, PackError, suggest
-from council.files import private_folder
+from council.files import make_folder
 from council.inference.client import Client
-from council.inference.offsets import Offsets, measure_offset, offset_files, save_offsets
+from council.inference.offsets import (
+    FINGERPRINT,
+    Offsets,
+    measure_offset,
+    offset_files,
+    save_offsets,
+)
 from council.inference.pool import ModelPool
 from council.judging.prompts import Bench
 from council.packs.spec import NO_DECISION, Pack
@@ -19,9 +25,10 @@ from council.panel.prompts import PersonaPrompts
 from council.panel.results import Sample
 from council.progress import Counting, Progress
 from council.scanning.preview import checked_subjects
-from council.scanning.sitting import PANEL_SHARE, Case, Council, in_rounds
+from council.scanning.sitting import PANEL_SHARE, Case, Council, in_rounds, why_unfit
 from council.scanning.trial import open_trial
 from council.settings import Settings
+from council.text import read_text
 
 
 class Expectation(BaseModel, extra="forbid"):
@@ -54,7 +61,7 @@ def load_reference(pack: Pack) -> list[Reference]:
     if not file.is_file():
         raise PackError(f"{file} is missing. Write it as the guide to packs describes.")
     subjects = checked_subjects(pack, file, besides="expect.")
-    lines = filter(str.strip, file.read_text(encoding="utf-8-sig").split("\n"))
+    lines = filter(str.strip, read_text(file).split("\n"))
     references = []
     for position, (subject, line) in enumerate(zip(subjects, lines, strict=True), 1):
         where = f"{file}: {subject.place}"
@@ -67,6 +74,8 @@ def load_reference(pack: Pack) -> list[Reference]:
         for name, known in (*named, (expected.verdict, [*pack.verdicts, NO_DECISION])):
             if name not in known:
                 raise PackError(f"{where}: Unknown name {name!r}. {suggest(name, known)}")
+        if unfit := why_unfit(subject, pack):
+            raise PackError(f"{where}: {unfit.reason} Give it more fields.")
         references.append(Reference(Case(position, subject), expected))
     if missing := pack.verdicts.keys() - {expected.verdict for _, expected in references}:
         raise PackError(f"{file}: No subject expects {', '.join(sorted(missing))}. Add one each.")
@@ -78,16 +87,18 @@ def tune(
 ) -> tuple[Path, list[Separation]]:
     """Measure each wording's offset, then the judge's on the corrected panels, and save them."""
     references = load_reference(pack)
-    with open_trial(
-        pack, settings.model_copy(update={"sampling": "probability"}), progress
-    ) as trial:
-        for model in trial.models.values():
-            model.offsets = {}
-        tuner = _Tuner(pack, trial.models, trial.client(), references, progress)
-        separations = trial.loop.run(tuner.run())
-    measured: Offsets = {model.label: model.offsets for model in trial.models.values()}
+    own = settings.model_copy(update={"sampling": "probability"})
+    with open_trial(pack, own, progress, tuning=True) as trial:
+        models, labels = set(trial.models.values()), None
+        # Again if a model fell back to JSON meanwhile, or its offsets would mix two forms.
+        while labels != (labels := [model.label for model in models]):
+            for model in models:
+                model.measured = {model.label: {FINGERPRINT: model.fingerprint or {}}}
+            tuner = _Tuner(pack, trial.models, trial.client(), references, progress)
+            separations = trial.loop.run(tuner.run())
+    measured: Offsets = {model.label: model.offsets for model in models}
     file = offset_files(pack, settings.home)[0 if into_pack else 1]
-    private_folder(file.parent)
+    make_folder(file.parent)
     save_offsets(file, measured)
     return file, separations
 

@@ -10,8 +10,13 @@ from decimal import Decimal
 from council.packs.spec import FieldSpec
 from council.subjects import dates, numbers
 from council.subjects.subject import Value
+from council.subjects.units import DOLLARS, Formatted
 
-_NOT_KNOWN = {"na", "n/a", "#n/a", "nan", "null", "none", "nat", "<na>", "\\n", "-", "–", "—"}
+NOT_KNOWN = {
+    *("na", "n/a", "n.a.", "#n/a", "nan", "null", "none", "nat", "<na>", "\\n"),
+    *("-", "--", "–", "—"),
+}
+"""What programs and people write for a missing value, in lower case."""
 _BOOLEANS = dict.fromkeys(("true", "yes", "y", "t", "1"), True) | dict.fromkeys(
     ("false", "no", "n", "f", "0"), False
 )
@@ -56,8 +61,8 @@ class CellReader:
         elif spec.type == "date" and (order := dates.order_shown_by(cell.strip())):
             self._orders[name].add(order)
 
-    def read(self, name: str, spec: FieldSpec, cell: object) -> Value | None:
-        """The cell's value, or None if it is unknown."""
+    def read(self, name: str, spec: FieldSpec, cell: object, power: int = 0) -> Value | None:
+        """The cell's value, or None if it is unknown. `power` scales a figure that has no unit."""
         text = as_text(cell)
         if self.is_unknown(spec, cell):
             return None
@@ -73,13 +78,12 @@ class CellReader:
                 if text.lower() not in _BOOLEANS:
                     raise UnreadableCellError("is not true or false")
                 return _BOOLEANS[text.lower()]
-        number = self._number(name, spec, cell)
-        return None if number in spec.unknown else number
+        return self._number(name, spec, cell, power)
 
     @staticmethod
     def is_unknown(spec: FieldSpec, cell: object) -> bool:
         text = as_text(cell)
-        marked = spec.type != "text" and text.lower() in _NOT_KNOWN
+        marked = spec.type != "text" and text.lower() in NOT_KNOWN
         return is_blank(cell) or marked or text in spec.unknown
 
     def moment(self, name: str, cell: object) -> datetime:
@@ -99,27 +103,37 @@ class CellReader:
             "may have the day or the month first. Write it like 2024-12-31, or scan with --date-order"
         )
 
-    def _number(self, name: str, spec: FieldSpec, cell: object) -> int | float:
+    def _number(self, name: str, spec: FieldSpec, cell: object, power: int) -> int | float | None:
         if isinstance(cell, int | float | Decimal) and not isinstance(cell, bool):
-            number = Decimal(str(cell))
+            number, has_unit = Decimal(str(cell)), False
+            if isinstance(cell, Formatted):
+                _require_dollars(spec, cell.unit.currency)
+                has_unit = cell.unit.share is not None
+        elif written := numbers.take_apart(as_text(cell)):
+            number = self._written_number(name, spec, as_text(cell), written)
+            has_unit = bool(written.unit)
         else:
-            number = self._written_number(name, spec, as_text(cell))
-        if not math.isfinite(number):
+            raise UnreadableCellError("is not a number")
+        if not number.is_finite() or not math.isfinite(number.scaleb(max(power, 0))):
             raise UnreadableCellError("is not a finite number")
+        if float(number) in spec.unknown:
+            return None
+        if power and not has_unit:
+            number = number.scaleb(power)
         if spec.type == "number":
             return float(number)
         if number != int(number):
             raise UnreadableCellError("is not a whole number")
         return int(number)
 
-    def _written_number(self, name: str, spec: FieldSpec, text: str) -> Decimal:
-        written = numbers.take_apart(text)
-        if written is None:
-            raise UnreadableCellError("is not a number")
+    def _written_number(
+        self, name: str, spec: FieldSpec, text: str, written: numbers.Written
+    ) -> Decimal:
+        if spec.suffix and not written.currency and written.unit in ("m", "mm", "b", "t"):
+            raise UnreadableCellError("may end in a unit or in a scale. Write the plain number")
         if written.percent and not spec.is_fraction:
             raise UnreadableCellError("is a percentage, and this field is not one")
-        if spec.format == "usd" and written.currency not in (None, "$", "US$", "USD"):
-            raise UnreadableCellError("is not in US dollars. Convert it")
+        _require_dollars(spec, written.currency)
         if self._decimal and self._decimal not in written.readings:
             raise UnreadableCellError(f"is not a number with the decimal mark {self._decimal!r}")
         if len(set(written.readings.values())) == 1:
@@ -141,6 +155,11 @@ class CellReader:
         if self.semicolons:
             return None
         return "." if "." in text or "$" in text or spec.type == "integer" else None
+
+
+def _require_dollars(spec: FieldSpec, currency: str | None) -> None:
+    if spec.format == "usd" and currency not in (None, DOLLARS):
+        raise UnreadableCellError(f"is in {currency}, and not in US dollars. Convert it")
 
 
 def _items(cell: object, text: str) -> list[str]:

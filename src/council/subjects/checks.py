@@ -29,9 +29,9 @@ class _Check(NamedTuple):
     """Why a subject with that cell is rejected."""
 
 
-def find_rejections(subjects: Iterable[Subject], pack: Pack) -> dict[int, str]:
-    """The cause for each subject that fails a check, by its index."""
-    checks = {check.expectation.column: check for check in _checks(pack)}
+def find_rejections(subjects: Iterable[Subject], pack: Pack, longest: int) -> dict[int, str]:
+    """The cause for each subject that fails a check, by its index. `longest` is in characters."""
+    checks = {check.expectation.column: check for check in _checks(pack, longest)}
     places, rows = [], []
     for subject in subjects:
         places.append(subject.place)
@@ -51,11 +51,13 @@ def find_rejections(subjects: Iterable[Subject], pack: Pack) -> dict[int, str]:
     return {row: f"{places[row]}: {'; '.join(found)}." for row, found in causes.items()}
 
 
-def _checks(pack: Pack) -> Iterator[_Check]:
+def _checks(pack: Pack, longest: int) -> Iterator[_Check]:
     yield _Check(
         expect.ExpectColumnValuesToBeNull(column="earlier row with this id"),
         lambda subject: subject.repeats,
-        lambda place: f"its id is not unique: {place} has it too. Give each row its own",
+        lambda place: (
+            f"its id is not unique: {place} has it too. Give each row its own, or another as_of"
+        ),
     )
     yield _Check(
         expect.ExpectColumnValuesToBeNull(column="cells of a wrong type"),
@@ -63,6 +65,14 @@ def _checks(pack: Pack) -> Iterator[_Check]:
             subject.unreadable.get("row") or "; ".join(subject.unreadable.values()) or None
         ),
         str,
+    )
+    yield _Check(
+        expect.ExpectColumnValuesToBeBetween(column="characters", max_value=longest),
+        lambda subject: sum(len(str(subject.fields.get(name, ""))) for name in pack.council_fields),
+        lambda length: (
+            f"it holds {length:,} characters, and one subject may cost at most {longest:,}. "
+            "Split it, or raise the setting max_subject_characters"
+        ),
     )
     for name, spec in pack.fields.items():
         yield from _field_checks(name, spec)

@@ -4,6 +4,8 @@ import re
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
+from council.subjects.units import CURRENCY_SIGN, SCALES, currency_named
+
 Mark = Literal[".", ","]
 
 # Full-width digits and signs, and the dashes that stand for a minus.
@@ -11,12 +13,14 @@ _PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | dict.fromkeys
     map(ord, "−–"), ord("-")
 )
 _SPACES = re.compile(r"(?<=\d)[\s'’_](?=\d{3})")
+_CURRENCY = rf"{CURRENCY_SIGN}|[A-Z]{{3}}"
+_SCALE = "|".join(filter(str.isalpha, sorted(SCALES, key=len, reverse=True)))
 _NUMBER = re.compile(
-    r"(?P<sign>[-+]?)\s*(?P<before>US\$|USD|[$€£¥₹])?\s*(?P<inner>[-+]?)"
+    rf"(?P<sign>[-+]?)\s*(?P<before>{_CURRENCY})?\s*(?P<inner>[-+]?)"
     r"(?P<digits>[\d.,]*\d[\d.,]*)(?P<exponent>[eE][-+]?\d{1,3})?\s*"
-    r"(?P<unit>%|[kK]|M|B|bn|million|billion)?\s*(?P<after>USD|[$€£¥₹])?(?P<trailing>-?)"
+    rf"(?P<unit>%|(?i:{_SCALE}))?\s*(?P<after>{_CURRENCY})?(?P<trailing>-?)"
 )
-_UNITS = {"%": -2, "k": 3, "K": 3, "M": 6, "million": 6, "B": 9, "bn": 9, "billion": 9}
+_UNITS = SCALES | {"%": -2}
 _FORMS: dict[Mark, re.Pattern[str]] = {
     # The second grouping is India's: 12,34,567.
     ".": re.compile(r"(\d*|[1-9]\d{0,2}(,\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?"),
@@ -31,6 +35,8 @@ class Written(NamedTuple):
     """Its value under each decimal mark with which it makes sense."""
     percent: bool
     currency: str | None
+    unit: str
+    """The `%` or the scale that follows it, as written."""
 
 
 def take_apart(text: str) -> Written | None:
@@ -40,17 +46,18 @@ def take_apart(text: str) -> Written | None:
     if not parts:
         return None
     signs = parts["sign"] + parts["inner"] + parts["trailing"] + "-" * bracketed
-    if len(signs) > 1:
+    unit, sign = parts["unit"] or "", parts["before"] or parts["after"]
+    if len(signs) > 1 or (sign and not currency_named(sign)):
         return None
     readings: dict[Mark, Decimal] = {}
     for mark, form in _FORMS.items():
         if form.fullmatch(parts["digits"]):
             digits = parts["digits"].replace("," if mark == "." else ".", "").replace(",", ".")
             number = Decimal(signs + digits + (parts["exponent"] or ""))
-            readings[mark] = number.scaleb(_UNITS.get(parts["unit"], 0))
+            readings[mark] = number.scaleb(_UNITS.get(unit.lower(), 0))
     if not readings:
         return None
-    return Written(readings, parts["unit"] == "%", parts["before"] or parts["after"])
+    return Written(readings, unit == "%", sign and currency_named(sign), unit)
 
 
 def mark_shown_by(text: str) -> Mark | None:

@@ -1,32 +1,20 @@
 """One reader a file format. Each yields rows, as a stream where the format allows."""
 
-import csv
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from council.errors import InputError, listed
 from council.subjects import limits
-from council.subjects.rows import (
-    HEADER_SEARCH_ROWS,
-    GridRow,
-    Row,
-    Wants,
-    filled,
-    find_header,
-    grid_rows,
-    record_row,
-    refuse_twins,
-    too_deep,
-)
+from council.subjects.delimited import DelimitedText
+from council.subjects.rows import Margins, Row, Wants, grid_rows, record_row, refuse_twins, too_deep
 from council.subjects.workbook import workbook_grid
+from council.text import encoding_of, read_text
 
 TEXT_SUFFIXES = (".txt", ".md")
-_SEPARATORS = ",;\t|"
-_NO_SEPARATOR = "\x1f"
 
 
 @dataclass
@@ -37,13 +25,15 @@ class InputFile:
     encoding: str | None = None
     sheet: str | None = None
     separator: str | None = field(default=None, init=False)
-    notes: dict[str, None] = field(default_factory=dict, init=False)
+    margins: Margins = field(default_factory=Margins, init=False)
 
     def rows(self) -> Iterator[Row]:
         try:
             yield from self._reader()()
         except UnicodeError:
-            raise self._not_text(self.name) from None
+            raise InputError(
+                f"{self.name} is not {self._encoding} text. Save it as UTF-8, or pass its --encoding."
+            ) from None
         except OSError as error:
             raise InputError(
                 f"Cannot read {self.name}: {error.strerror or error}. Check the path."
@@ -70,17 +60,19 @@ class InputFile:
             )
         return readers[suffix]
 
-    def _note(self, message: str) -> None:
-        self.notes[message] = None
+    @cached_property
+    def _encoding(self) -> str:
+        encoding = self.encoding or encoding_of(self.path)
+        if not self.encoding and not encoding.startswith("utf"):
+            self.margins.note(f"{self.name} was read as {encoding}; --encoding names another.")
+        return encoding
 
-    def _not_text(self, name: str) -> InputError:
-        return InputError(
-            f"{name} is not {self.encoding or 'UTF-8'} text. Save it as UTF-8, or pass its "
-            "--encoding, such as cp1252 or utf-16."
-        )
+    @cached_property
+    def _table(self) -> DelimitedText:
+        return DelimitedText(self._lines, self.name, self.wants)
 
     def _lines(self) -> Iterator[str]:
-        with self.path.open(encoding=self.encoding or "utf-8-sig", newline="") as file:
+        with self.path.open(encoding=self._encoding, newline="") as file:
             while line := file.readline(limits.ROW_CHARACTERS + 1):
                 if len(line) > limits.ROW_CHARACTERS:
                     raise InputError(
@@ -92,52 +84,16 @@ class InputFile:
     def _unnamed(self) -> Iterator[Row]:
         """Standard input has no file name to tell its format."""
         with self.path.open("rb") as file:
-            start = file.read(1024).lstrip(b"\xef\xbb\xbf \t\r\n")
-        starts = {
-            b"PAR1": self._parquet,
-            b"PK\x03\x04": self._workbook,
-            b"[": self._json,
-            b"{": self._json,
-        }
-        return next(
-            (read for sign, read in starts.items() if start.startswith(sign)), self._delimited
-        )()
+            start = file.read(4)
+        if binary := {b"PAR1": self._parquet, b"PK\x03\x04": self._workbook}.get(start):
+            return binary()
+        opening = read_text(self.path, self._encoding, 1024).lstrip()
+        return self._json() if opening.startswith(("[", "{")) else self._delimited()
 
     def _delimited(self) -> Iterator[Row]:
-        self.separator = self.separator or self._find_separator()
-        grid = self._grid(self.separator, strict=True)
-        return grid_rows(grid, self.wants, self.name, self._note, "line")
-
-    def _find_separator(self) -> str:
-        """The one that makes the best header. A lone column is not split at all."""
-        tops = {
-            separator: list(islice(filled(self._grid(separator, strict=False)), HEADER_SEARCH_ROWS))
-            for separator in _SEPARATORS
-        }
-        headers = {separator: find_header(top, self.wants) for separator, top in tops.items()}
-        sizes = {
-            separator: (header.matches, len(tops[separator][header.position][1]))
-            for separator, header in headers.items()
-            if tops[separator]
-        }
-        best = max(sizes, key=sizes.__getitem__, default=None)
-        return best if best and sizes[best][1] > 1 else _NO_SEPARATOR
-
-    def _grid(self, separator: str, strict: bool) -> Iterator[GridRow]:
-        csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_CHARACTERS))
-        reader = csv.reader(
-            self._lines(), delimiter=separator, skipinitialspace=True, strict=strict
-        )
-        line = 1
-        try:
-            for cells in reader:
-                yield line, cells
-                line = reader.line_num + 1
-        except csv.Error as error:
-            raise InputError(
-                f"{self.name}, line {line}: {error}. A quote is probably left open; "
-                'inside quoted text, write a quote as "".'
-            ) from None
+        self.separator = self._table.separator
+        grid = self._table.grid(tab_separated=self.path.suffix.lower() == ".tsv")
+        return grid_rows(grid, self.wants, self.name, self.margins, "line")
 
     def _json(self) -> Iterator[Row]:
         if self.path.stat().st_size > limits.WHOLE_FILE_BYTES:
@@ -146,7 +102,7 @@ class InputFile:
                 "document. Save it as JSON Lines (.jsonl), which has none."
             )
         try:
-            document = self._decode(self.path.read_text(self.encoding or "utf-8-sig"), self.name)
+            document = self._decode(read_text(self.path, self._encoding), self.name)
         except json.JSONDecodeError as error:
             if error.msg != "Extra data":
                 raise InputError(f"{self.name} is not valid JSON: {error}. Correct it.") from None
@@ -162,7 +118,7 @@ class InputFile:
         values = document.values() if isinstance(document, dict) else ()
         tables = [
             value
-            for value in values
+            for value in map(self._unkeyed, values)
             if isinstance(value, list)
             and any(isinstance(item, dict) and any(map(self.wants, item)) for item in value[:10])
         ]
@@ -172,6 +128,20 @@ class InputFile:
                 "Save them alone, as one array of objects."
             )
         return tables[0] if tables else [document]
+
+    def _unkeyed(self, value: object) -> object:
+        """Records that an API files under their own id or symbol, as a list."""
+        if not isinstance(value, dict) or not value:
+            return value
+        entries = [
+            (key, entry)
+            for key, held in value.items()
+            for entry in (held if isinstance(held, list) else [held])
+        ]
+        keyed = all(
+            isinstance(entry, dict) and key in map(str, entry.values()) for key, entry in entries
+        )
+        return [entry for _, entry in entries] if keyed else value
 
     def _json_lines(self) -> Iterator[Row]:
         for number, line in enumerate(self._lines(), 1):
@@ -218,33 +188,32 @@ class InputFile:
 
     def _workbook(self) -> Iterator[Row]:
         grid = workbook_grid(self.path, self.name, self.sheet, self.wants)
-        return grid_rows(grid, self.wants, self.name, self._note, "row")
+        return grid_rows(grid, self.wants, self.name, self.margins, "row")
 
     def _text(self) -> Iterator[Row]:
         # Spreadsheets save tab-separated tables as .txt.
-        separator = self._find_separator() if self.path.suffix.lower() == ".txt" else None
-        if separator == "\t":
-            top = list(islice(filled(self._grid(separator, strict=False)), HEADER_SEARCH_ROWS))
-            if find_header(top, self.wants).matches:
-                return self._delimited()
-        return iter([self._document(self.path, self.path.name)])
+        maybe_table = self.path.suffix.lower() == ".txt"
+        if maybe_table and self._table.separator == "\t" and self._table.header.matches:
+            return self._delimited()
+        text = read_text(self.path, self._encoding, limits.FIELD_CHARACTERS + 1)
+        return iter([Row(self.path.name, {"id": self.path.name, "text": text})])
 
     def _folder(self) -> Iterator[Row]:
-        left = []
         for path in sorted(self.path.rglob("*")):
             relative = path.relative_to(self.path)
-            if path.is_dir() or any(part.startswith(".") for part in relative.parts):
-                continue
-            if path.suffix.lower() in TEXT_SUFFIXES:
+            hidden = any(part.startswith(".") for part in relative.parts)
+            if not hidden and (path.is_symlink() or not path.is_dir()):
                 yield self._document(path, relative.as_posix())
-            else:
-                left.append(relative.as_posix())
-        if left:
-            self._note(f"Files left, as they are not .txt or .md: {listed(left)}")
 
     def _document(self, path: Path, name: str) -> Row:
-        try:
-            with path.open(encoding=self.encoding or "utf-8-sig") as file:
-                return Row(name, {"id": name, "text": file.read(limits.FIELD_CHARACTERS + 1)})
-        except UnicodeError:
-            raise self._not_text(str(path)) from None
+        """A file that cannot be read is a rejected subject, and the folder's others go on."""
+        fault = "council reads only .txt and .md files in a folder. Save it as one, or move it"
+        if path.suffix.lower() in TEXT_SUFFIXES:
+            try:
+                text = read_text(path, self.encoding, limits.FIELD_CHARACTERS + 1)
+                return Row(name, {"id": name, "text": text})
+            except UnicodeError:
+                fault = "it is not text. Save it as UTF-8"
+            except OSError as error:
+                fault = f"it cannot be read: {error.strerror}"
+        return Row(name, {"id": name}, fault)

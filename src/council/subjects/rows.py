@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
@@ -23,6 +24,25 @@ class Row(NamedTuple):
     cells: dict[str, object]
     fault: str | None = None
     """Why the cells cannot be trusted. The row is rejected, and the rest go on."""
+
+
+class Suspect(list[str]):
+    """The cells of a line that the reader could split, but does not trust."""
+
+    def __init__(self, cells: Iterable[str], fault: str) -> None:
+        super().__init__(cells)
+        self.fault = fault
+
+
+@dataclass
+class Margins:
+    """What a reader met around the rows."""
+
+    title: str = ""
+    notes: dict[str, None] = field(default_factory=dict)
+
+    def note(self, message: str) -> None:
+        self.notes[message] = None
 
 
 class Header(NamedTuple):
@@ -64,7 +84,7 @@ def find_header(top: Sequence[GridRow], wants: Wants) -> Header:
 
 
 def grid_rows(
-    grid: Iterable[GridRow], wants: Wants, source: str, note: Callable[[str], None], unit: str
+    grid: Iterable[GridRow], wants: Wants, source: str, margins: Margins, unit: str
 ) -> Iterator[Row]:
     rows = filled(grid)
     top = list(islice(rows, HEADER_SEARCH_ROWS))
@@ -73,7 +93,9 @@ def grid_rows(
     position = find_header(top, wants).position
     line, header = top[position]
     if position:
-        note(f"The header of {source} is on {unit} {line}; what stands above it was left.")
+        above = (as_text(cell) for _, cells in top[:position] for cell in cells if cell)
+        margins.title = " ".join(above)[:500]
+        margins.note(f"The header of {source} is on {unit} {line}; what stands above it was left.")
     names = [as_text(cell) if cell is not None else "" for cell in header]
     if len(names) > limits.COLUMNS:
         raise InputError(f"{source} has more than {limits.COLUMNS:,} columns. Remove some.")
@@ -83,9 +105,9 @@ def grid_rows(
         if list(cells) == list(header) and len(header) > 1:
             continue  # The header again, where two exports were joined.
         if following is end and _is_total(cells):
-            note(f"The last {unit} of {source} holds totals, and was left.")
+            margins.note(f"The last {unit} of {source} holds totals, and was left.")
             continue
-        fault = None
+        fault = cells.fault if isinstance(cells, Suspect) else None
         if not all(map(is_blank, cells[len(names) :])):
             fault = (
                 f"it has {len(cells)} cells and the header has {len(names)}. "

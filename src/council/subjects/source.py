@@ -5,9 +5,10 @@ import reprlib
 import shutil
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Mapping, Sized
+from contextlib import ExitStack, suppress
 from datetime import datetime
+from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,10 +22,12 @@ from council.hashing import digest
 from council.packs.spec import FieldSpec, Pack
 from council.subjects import dates, limits, numbers
 from council.subjects.cells import CellReader, UnreadableCellError, as_text, is_blank
-from council.subjects.columns import Columns
+from council.subjects.columns import Column, Columns
+from council.subjects.doubts import Doubts, names_currency
 from council.subjects.readers import InputFile
-from council.subjects.rows import Row, record_row, refuse_twins
+from council.subjects.rows import Margins, Row, record_row, refuse_twins
 from council.subjects.subject import FEED_STATES, FeedState, Subject, Value
+from council.subjects.timing import hold_to_its_time
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,12 +36,13 @@ Input: TypeAlias = "str | Path | Mapping[str, Any] | Iterable[Mapping[str, Any]]
 
 _OWN_FIELDS = {"id": FieldSpec(), "as_of": FieldSpec(type="date"), FEED_STATES: FieldSpec()}
 _FEED_STATES = TypeAdapter(list[FeedState])
+_ROWS_PAST_THE_LIMIT = 1000
 
 
 class ReadOptions(BaseModel, extra="forbid", frozen=True):
     map: dict[str, str] = Field({}, description="The column that fills a field, by field")
     limit: int | None = Field(None, ge=1, description="Read only the first so many rows")
-    encoding: str | None = Field(None, description="Of text files. The default is UTF-8")
+    encoding: str | None = Field(None, description="Of text files, if it is detected wrongly")
     sheet: str | None = Field(None, description="Of a workbook in which several sheets fit")
     decimal: numbers.Mark | None = Field(None, description="Settles numbers such as 1,234")
     date_order: dates.Order | None = Field(None, description="Settles dates such as 01/02/2024")
@@ -54,14 +58,21 @@ class Source:
         options: ReadOptions,
         stack: ExitStack,
         labels: Mapping[str, FieldSpec] | None = None,
+        judged: bool = True,
     ) -> None:
-        """`labels` are read like fields, and have no part in a derived id."""
+        """`labels` are read like fields, and have no part in a derived id.
+
+        Unless the subjects are to be `judged`, the units of their fields do not matter.
+        """
         self._content = pack.fields
         pack = pack.model_copy(update={"fields": {**pack.fields, **(labels or {})}})
         self._limit = options.limit
         self._specs = _OWN_FIELDS | pack.fields
         self._columns = Columns(pack, options.map)
         self._cells = CellReader(options.decimal, options.date_order)
+        self._doubts = Doubts()
+        self._currencies: list[str] = []
+        self._readings: dict[str, list[Column]] = {}
         self._file: InputFile | None = None
         self._records: list[object] = []
         if data is None or isinstance(data, str | Path):
@@ -69,14 +80,30 @@ class Source:
         else:
             self._records = self._records_of(data)
         self.name = self._file.name if self._file else "the records"
+        self._margins = self._file.margins if self._file else Margins()
         self.count = 0
         self.fingerprint = ""
         self._headers = self._survey()
         self._columns.require_usable(list(self._headers), self.name)
         self._matched = self._columns.match(self._headers)
+        for column in self._used if judged else ():
+            spec = self._specs[column.field]
+            self._doubts.require_none(column, spec, self.name, self._margins.title)
+        headers = {field: [one.header for one in own] for field, own in self._matched.items()}
+        powers = [column.power for column in self._used if column.power]
         self.fingerprint = digest(
-            self.fingerprint, self._matched, options.decimal, options.date_order
+            self.fingerprint, headers, options.decimal, options.date_order, *powers
         )
+
+    @property
+    def _used(self) -> list[Column]:
+        return [column for columns in self._matched.values() for column in columns]
+
+    def as_stored(self, field: str, figure: float) -> float:
+        """A figure that is written like this field's cells, in the unit of the field's values."""
+        column = self._matched[field][0]
+        bare = column.power and not self._doubts.shows_percent_signs(column)
+        return float(Decimal(str(figure)).scaleb(column.power or 0)) if bare else figure
 
     @property
     def identifies_rows(self) -> bool:
@@ -86,28 +113,32 @@ class Source:
     @property
     def columns_left(self) -> dict[str, str]:
         """Each with the place where it first stands."""
-        taken = {column for columns in self._matched.values() for column in columns}
+        taken = {column.header for column in self._used}
         return {header: place for header, place in self._headers.items() if header not in taken}
 
     def notes(self) -> list[str]:
         """What was read, and what was left."""
         used = [
-            column if column == field else f"{column} as {field}"
-            for field, columns in self._matched.items()
-            for column in columns
+            (one.header if one.header == one.field else f"{one.header} as {one.field}")
+            + (f" (× {10.0**one.power:,.4f}".rstrip("0").rstrip(".") + ")" if one.power else "")
+            for one in self._used
         ]
         left = self.columns_left
         return [
-            *(self._file.notes if self._file else ()),
+            *self._margins.notes,
             f"Columns used: {listed(used, most=200)}",
             *([f"Columns left: {listed(left, most=200)}"] if left else ()),
         ]
 
     def subjects(self, now: datetime) -> Iterator[Subject]:
-        """Every row as a subject with an id of its own. `now` is the as-of time of rows without."""
-        places: dict[str, str] = {}
+        """Every row as a subject that its id and as-of time tell apart from the others.
+
+        `now` is the as-of time of rows without one.
+        """
+        places: dict[tuple[str, datetime], str] = {}
+        snapshots: Counter[str] = Counter()
         copies: Counter[str] = Counter()
-        for row in self._rows():
+        for row in islice(self._rows(), self._limit):
             subject = self._subject(row, now)
             if not subject.id:
                 own = {
@@ -115,11 +146,14 @@ class Source:
                 }
                 content = digest(own, subject.as_of if subject.as_of != now else None)
                 copies[content] += 1
+                subject.has_own_id = False
                 subject.id = content[:12] + (f"-{copies[content]}" if copies[content] > 1 else "")
-            subject.repeats = places.get(subject.id)
-            while subject.id in places:
+            subject.repeats = places.get((subject.id, subject.as_of))
+            while (subject.id, subject.as_of) in places:
                 subject.id += f" ({row.place})"
-            places[subject.id] = row.place
+            places[subject.id, subject.as_of] = row.place
+            snapshots[subject.id] += 1
+            subject.snapshot = snapshots[subject.id]
             yield subject
 
     def _open(
@@ -142,8 +176,10 @@ class Source:
 
     def _records_of(self, data: Any) -> list[object]:
         pandas = sys.modules.get("pandas")
+        # An iterator is not used up further than the caller asked.
+        most = self._limit and self._limit + _ROWS_PAST_THE_LIMIT * isinstance(data, Sized)
         if pandas and isinstance(data, pandas.DataFrame):
-            frame = data.head(self._limit) if self._limit else data
+            frame = data.head(most) if most else data
             if any(name and name not in frame.columns for name in frame.index.names):
                 frame = frame.reset_index()
             refuse_twins(
@@ -154,38 +190,58 @@ class Source:
             raise InputError(
                 f"Cannot judge {type(data).__name__}. Pass records, a DataFrame or a path."
             )
-        return list(islice([data] if isinstance(data, Mapping) else data, self._limit))
+        return list(islice([data] if isinstance(data, Mapping) else data, most))
 
     def _rows(self) -> Iterator[Row]:
         numbered = enumerate(self._records, 1)
         records = (record_row(f"record {at}", record, self.name) for at, record in numbered)
         rows = self._file.rows() if self._file else records
-        kept = (row for row in rows if row.fault or not all(map(is_blank, row.cells.values())))
-        return islice(kept, self._limit)
+        return (row for row in rows if row.fault or not all(map(is_blank, row.cells.values())))
 
     def _survey(self) -> dict[str, str]:
         """Count the rows, gather their headers, and learn how numbers and dates are written."""
-        fields: dict[str, list[str]] = {}
         places: dict[str, str] = {}
-        first_fault = None
-        for row in self._rows():
+        first_fault, sound = None, False
+        rows = self._rows()
+        for row in islice(rows, self._limit):
             self.count += 1
             first_fault = first_fault or (row.fault and f"{row.place}: {row.fault}")
-            used = {}
-            for header, cell in row.cells.items():
-                if header not in fields:
-                    fields[header] = list(self._columns.match([header]))
-                    places[header] = row.place
-                for field in fields[header]:
-                    used[header] = self._within_limit(as_text(cell), row.place, header)
-                    self._cells.learn(field, self._specs[field], cell)
+            sound = sound or not row.fault or len(row.cells) > 1
+            used = {
+                header: self._within_limit(as_text(row.cells[header]), row.place, header)
+                for header in self._learn_from(row)
+            }
+            for header in row.cells:
+                places.setdefault(header, row.place)
             self.fingerprint = digest(self.fingerprint, used, row.fault)
-        if not fields:
+        # A row must not read differently because `--limit` hides what would settle its unit.
+        with suppress(InputError):
+            for row in islice(rows, _ROWS_PAST_THE_LIMIT):
+                self._learn_from(row)
+                sound = sound or not row.fault
+        if not places or not sound:
             cause = f"is unreadable, {first_fault}" if first_fault else "holds no rows"
-            notes = "".join(f" {note}." for note in (self._file.notes if self._file else ()))
+            notes = "".join(f" {note}." for note in self._margins.notes)
             raise InputError(f"Nothing to judge: {self.name} {cause}.{notes}")
         self._cells.semicolons = self._file is not None and self._file.separator == ";"
         return places
+
+    def _learn_from(self, row: Row) -> list[str]:
+        """Returns the row's headers that could fill a field."""
+        for header in row.cells.keys() - self._readings.keys():
+            self._readings[header] = self._columns.readings_of(header)
+            self._currencies += [header] * names_currency(header)
+        used = [header for header in row.cells if self._readings[header]]
+        for header in used:
+            for column in self._readings[header]:
+                spec, cell = self._specs[column.field], row.cells[header]
+                self._cells.learn(column.field, spec, cell)
+                # A pull's units are known, so there a wild value is only its own row's fault.
+                if not row.fault and FEED_STATES not in row.cells:
+                    self._doubts.note_cell(column, spec, cell, row.place)
+        for header in row.cells.keys() & self._currencies:
+            self._doubts.note_currency(header, row)
+        return used
 
     def _within_limit(self, text: str, place: str, header: str) -> str:
         if len(text) > limits.FIELD_CHARACTERS:
@@ -201,16 +257,18 @@ class Source:
         unreadable = {"row": row.fault} if row.fault else {}
         as_of = now
         for field, columns in self._matched.items():
-            cells = {name: row.cells[name] for name in columns if not is_blank(row.cells.get(name))}
+            filled = [one for one in columns if not is_blank(row.cells.get(one.header))]
+            cells = {one.header: row.cells[one.header] for one in filled}
             typed |= {name: _storable(cell) for name, cell in cells.items()}
             if len(cells) > 1 and len(set(map(as_text, cells.values()))) > 1:
                 unreadable[field] = f"{field} differs between the columns {listed(cells)}. Keep one"
             elif cells:
-                cell, spec = next(iter(cells.values())), self._specs[field]
+                cell, spec = cells[filled[0].header], self._specs[field]
+                power = filled[0].power or 0
                 try:
                     if field == "as_of" and not self._cells.is_unknown(spec, cell):
                         as_of = self._cells.moment(field, cell)
-                    elif (value := self._cells.read(field, spec, cell)) is not None:
+                    elif (value := self._cells.read(field, spec, cell, power)) is not None:
                         values[field] = value
                 except UnreadableCellError as error:
                     unreadable[field] = f"{field} is {reprlib.repr(as_text(cell))}, which {error}"
@@ -221,7 +279,7 @@ class Source:
                 feeds = _FEED_STATES.validate_json(str(states))
             except ValidationError:
                 unreadable[FEED_STATES] = f"{FEED_STATES} is not as a pull wrote it. Pull again"
-        return Subject(
+        subject = Subject(
             feeds=feeds,
             id=str(values.pop("id", "")),
             as_of=as_of,
@@ -230,11 +288,14 @@ class Source:
             input=typed,
             unreadable=unreadable,
         )
+        hold_to_its_time(subject, self._content, dated=as_of != now)
+        return subject
 
 
 def _codec(encoding: str | None) -> str | None:
     try:
-        return None if not encoding or codecs.lookup(encoding).name == "utf-8" else encoding
+        name = encoding and codecs.lookup(encoding).name
+        return "utf-8-sig" if name == "utf-8" else name
     except LookupError:
         raise InputError(f"Unknown --encoding {encoding!r}. Try cp1252 or utf-16.") from None
 
@@ -242,6 +303,8 @@ def _codec(encoding: str | None) -> str | None:
 def _storable(cell: object) -> JsonValue:
     if isinstance(cell, list):
         return [_storable(item) for item in cell]
-    if isinstance(cell, int) or (isinstance(cell, float) and abs(cell) < float("inf")):
+    if isinstance(cell, int):
         return cell
+    if isinstance(cell, float) and abs(cell) < float("inf"):
+        return float(cell)
     return cell.encode(errors="replace").decode() if isinstance(cell, str) else as_text(cell)

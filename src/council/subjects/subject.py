@@ -1,5 +1,6 @@
 """The thing that a council judges."""
 
+import re
 from collections.abc import Collection
 from datetime import datetime, timedelta
 from typing import Literal
@@ -12,6 +13,7 @@ Value = bool | int | float | str | list[str]
 
 FEED_STATES = "feed_states"
 """The column in which a pull keeps, as JSON, how each feed fared."""
+_DATED_ID = re.compile(r"(.+?)[\W_]+(\d{4})-?(\d\d)(?:-?(\d\d))?")
 Freshness = Literal["live", "cached", "stand_in", "unavailable"]
 
 
@@ -30,6 +32,10 @@ class FeedState(BaseModel):
 class Subject(BaseModel):
     id: str
     as_of: datetime
+    has_own_id: bool = True
+    """If not, its id is derived from its content."""
+    snapshot: int = 1
+    """Counts the rows of one input that have this id, each with an as-of time of its own."""
     place: str
     """Where it stands in the input, such as "line 7"."""
     fields: dict[str, Value]
@@ -38,7 +44,7 @@ class Subject(BaseModel):
     unreadable: dict[str, str] = {}
     """Why a cell is not of its field's type, by field."""
     repeats: str | None = None
-    """The place of an earlier row with the same id."""
+    """The place of an earlier row with the same id and as-of time."""
     rejection: str | None = None
     feeds: list[FeedState] = []
 
@@ -67,6 +73,13 @@ class Subject(BaseModel):
     def given_id(self) -> str:
         """Without the place that makes a repeated id unique."""
         return self.id.removesuffix(f" ({self.place})") if self.repeats else self.id
+
+
+def undated(subject_id: str, as_of: datetime) -> str:
+    """The subject that an id such as `btc@2024-03-01` is about, if that is its own as-of date."""
+    dated = _DATED_ID.fullmatch(subject_id)
+    own = dated and "".join(filter(None, dated.groups()[1:])) in f"{as_of:%Y%m%d}"
+    return dated[1] if dated and own else subject_id
 
 
 def _span(age: timedelta) -> str:

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from zipfile import BadZipFile, ZipFile
 from council.errors import InputError, listed, suggest
 from council.subjects import limits
 from council.subjects.rows import HEADER_SEARCH_ROWS, GridRow, Wants, filled, find_header
+from council.subjects.units import CURRENCY_SIGN, PERCENT, Formatted, Unit, currency_named
 
 
 def workbook_grid(path: Path, name: str, sheet: str | None, wants: Wants) -> Iterator[GridRow]:
@@ -79,7 +81,24 @@ def _require_results(cells: list[Any], name: str) -> None:
 
 
 def _shown(cell: Any) -> object:
-    """An id that is stored as 7 and formatted as 007 is 007."""
+    """An id that is stored as 7 and formatted as 007 is 007, and a figure keeps its sign."""
+    if type(cell.value) not in (int, float):
+        return cell.value
     if type(cell.value) is int and re.fullmatch("00+", cell.number_format or ""):
         return f"{cell.value:0{len(cell.number_format)}d}"
-    return cell.value
+    if not (unit := _unit_in(cell.number_format or "")):
+        return cell.value
+    number = Formatted(cell.value)
+    number.unit = unit
+    return number
+
+
+@lru_cache(maxsize=256)
+def _unit_in(number_format: str) -> Unit | None:
+    # A quoted or escaped % is only printed. A bare one means that 0.12 is shown as 12%.
+    if "%" in re.sub(r'"[^"]*"|\\.|_.', "", number_format):
+        return PERCENT
+    # In [$€-407], the dollar sign is syntax and the currency follows it.
+    signs = re.findall(rf"{CURRENCY_SIGN}|[A-Z]{{3}}", number_format.replace("[$", "["))
+    currency = next(filter(None, map(currency_named, signs)), None)
+    return Unit(currency=currency) if currency else None

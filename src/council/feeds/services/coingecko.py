@@ -94,11 +94,13 @@ async def trending_ids(caller: Caller) -> list[str]:
 
 
 async def markets_of(caller: Caller, ids: Sequence[str]) -> dict[str, _Market]:
-    """An id that CoinGecko does not know is left out."""
+    """An id that CoinGecko does not know is left out. Unasked, so are wrapped and staked tokens."""
     return {
         market.id: market
         for start in range(0, len(ids), _IDS_A_CALL)
-        for market in await _market_page(caller, ids=",".join(ids[start : start + _IDS_A_CALL]))
+        for market in await _market_page(
+            caller, ids=",".join(ids[start : start + _IDS_A_CALL]), include_rehypothecated="true"
+        )
     }
 
 

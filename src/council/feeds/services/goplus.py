@@ -1,5 +1,6 @@
 """GoPlus: traps in a token's contract, and who holds it."""
 
+import asyncio
 import re
 from typing import Any
 
@@ -7,7 +8,7 @@ import httpx
 from pydantic import TypeAdapter, ValidationError
 
 from council.errors import FeedError
-from council.feeds.caller import Caller, Service, ShapeError, parse
+from council.feeds.caller import Caller, Service, ShapeError
 from council.feeds.feed import Asset, Feed, Number, Reading, Shape, same_address, total
 from council.network import retry_after
 
@@ -36,7 +37,14 @@ _SOLANA_FLAGS = {
     "freezable": "is_blacklisted",
     "balance_mutable_authority": "owner_change_balance",
     "trusted_token": "trust_list",
+    # Its replies and its reference spell this in two ways.
+    "non_transferable": "is_honeypot",
+    "none_transferable": "is_honeypot",
 }
+_SOLANA_TRAPS = ("transfer_hook", "frozen_by_default")
+_FROZEN = "2"
+_PENDING = 2
+_LOOKS_AT_PENDING = 3
 _BURNT = re.compile("0x0+(dead)?|1nc1nerator1+", re.IGNORECASE)
 
 
@@ -66,7 +74,25 @@ class _Holder(Shape):
         return bool(self.is_locked or _BURNT.fullmatch(self.address or self.account))
 
 
+class _FeeRate(Shape):
+    fee_rate: Number = None
+    """In hundredths of a percent."""
+
+
+class _TransferFee(Shape):
+    current_fee_rate: _FeeRate | None = None
+    scheduled_fee_rate: _FeeRate | list[_FeeRate] | None = None
+
+    @property
+    def highest(self) -> float:
+        """A scheduled fee counts: it is what a buyer of today pays on selling."""
+        later = self.scheduled_fee_rate
+        rates = [self.current_fee_rate, *(later if isinstance(later, list) else [later])]
+        return max(rate.fee_rate or 0 if rate else 0 for rate in rates) / 10_000
+
+
 class _Figures(Shape):
+    transfer_fee: _TransferFee | None = None
     buy_tax: Number = None
     sell_tax: Number = None
     creator_percent: Number = None
@@ -85,8 +111,11 @@ async def security(caller: Caller, asset: Asset) -> Reading:
     chain, address = next(iter(asset.contracts.items()))
     if chain not in _CHAINS:
         raise FeedError(f"it does not check contracts on {chain}")
-    response = await caller.request(f"/{_CHAINS[chain]}", {"contract_addresses": address})
-    reply = parse(_Envelope, response)
+    for look in range(_LOOKS_AT_PENDING):
+        await asyncio.sleep(look * caller.patience / 30)
+        reply = await caller.get(_Envelope, f"/{_CHAINS[chain]}", contract_addresses=address)
+        if reply.code != _PENDING:
+            break
     if reply.code != 1:
         raise FeedError(f"code {reply.code}, {reply.message[:100]}")
     found = [token for key, token in (reply.result or {}).items() if same_address(key, address)]
@@ -103,12 +132,21 @@ def _reading(token: dict[str, Any], address: str) -> Reading:
     for key, name in _SOLANA_FLAGS.items():
         if key in token:
             flags[name] = token[key].get("status") if isinstance(token[key], dict) else token[key]
+    if "transfer_hook" in token:
+        flags["transfer_hook"] = bool(token["transfer_hook"])
+    if token.get("default_account_state") not in (None, ""):
+        flags["frozen_by_default"] = str(token["default_account_state"]) == _FROZEN
     if str(flags["honeypot_with_same_creator"]).isdigit():  # It counts them.
         flags["honeypot_with_same_creator"] = int(str(flags["honeypot_with_same_creator"])) > 0
     known = _FLAG_VALUES.validate_python({k: v for k, v in flags.items() if v not in (None, "")})
     if not known:
         raise ShapeError("it holds none of the known checks")
+    if known.get("transfer_hook") or known.get("frozen_by_default"):
+        # That it can be transferred at all does not show that selling works.
+        known = {name: flag for name, flag in known.items() if flag or name != "is_honeypot"}
     figures = _Figures.model_validate(token)
+    if figures.transfer_fee:
+        figures.buy_tax = figures.sell_tax = figures.transfer_fee.highest
     # Liquidity that was sent to the token's own contract is as good as burnt.
     locked = [
         one.percent if one.cannot_sell or same_address(one.address, address) else 0
@@ -140,4 +178,12 @@ _FIGURES = (
     "top10_holder_share",
     "lp_locked_share",
 )
-FEEDS = [Feed("security", "the fraud check of the contract", GOPLUS, security, _FLAGS + _FIGURES)]
+FEEDS = [
+    Feed(
+        "security",
+        "the fraud check of the contract",
+        GOPLUS,
+        security,
+        _FLAGS + _SOLANA_TRAPS + _FIGURES,
+    )
+]

@@ -14,6 +14,12 @@ _KEPT = timedelta(days=60)
 _RECENT = timedelta(days=7)
 _MOST_SHOWN = 3
 _ABOUT_CRYPTO = re.compile(r"crypto|token|digital asset|blockchain|stablecoin", re.IGNORECASE)
+# Headlines capitalise every word, so a name is whole only if what follows cannot be part of one.
+_END_OF_NAME = (
+    r"(?i:,? (Labs|Foundation|Protocol|Network|DAO|Inc\.?|Ltd\.?|LLC|(Co-)?Founders?|CEO))*"
+    r"(?i:\.?$|[;:]|['’]s\b|,? (with|for|in|over|after|on|as|to|alleging)\b"
+    r"|(,|,? and) (its|their|two|three|four|five|others|(co-)?founders?|CEO|executives?)\b)"
+)
 
 
 class _Item(Shape):
@@ -64,7 +70,7 @@ async def enforcement(caller: Caller, asset: Asset) -> Reading:
         item.title
         for item in await caller.once(_collected)
         if _ABOUT_CRYPTO.search(item.title + item.summary)
-        and re.search(rf"\b(Charges|Sues|Halts) {re.escape(asset.name)}(?![\w-])", item.title)
+        and re.search(rf"\b(Charges|Sues|Halts) {re.escape(asset.name)}{_END_OF_NAME}", item.title)
     ]
     return {"enforcement_actions": items[:_MOST_SHOWN]}
 
