@@ -71,9 +71,12 @@ def embedded(model: str, _arguments: list[str]) -> Iterator[Cold]:
     @contextmanager
     def cold() -> Iterator[Served]:
         with start_embedded(model, None, load_settings(), Progress()) as engine:
-            yield Served(
-                engine.url.removesuffix("/v1"), engine.name, engine.api_key, True, engine.slots
+            root, key = (
+                engine.url.removesuffix("/v1"),
+                {"Authorization": f"Bearer {engine.api_key}"},
             )
+            slots = httpx.get(f"{root}/props", headers=key, trust_env=False).json()["total_slots"]
+            yield Served(root, model, engine.api_key, True, slots)
 
     yield cold
 

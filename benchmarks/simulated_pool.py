@@ -96,9 +96,9 @@ def _serve(speeds: dict[int, float], tokens_a_second: float) -> None:
     threading.Event().wait()
 
 
-def scan(subjects: int, speeds: tuple[float, ...], tokens_a_second: float) -> list[Record]:
+def scan(subjects: int, tokens_a_second: float) -> list[Record]:
     """What each server saw."""
-    ports = {free_port(): speed for speed in speeds}
+    ports = {free_port(): speed for speed in SPEEDS}
     roots = [f"http://127.0.0.1:{port}" for port in ports]
     with scratch_home() as home, in_a_process(_serve, ports, tokens_a_second):
         wait_for(f"{roots[-1]}/health")
@@ -109,7 +109,7 @@ def scan(subjects: int, speeds: tuple[float, ...], tokens_a_second: float) -> li
 
 def main(subjects: int = 4000, tokens_a_second: int = 8000) -> None:
     with prefect_server():
-        pool = scan(subjects, SPEEDS, tokens_a_second)
+        pool = scan(subjects, tokens_a_second)
     needed = sum(one["needed"] for one in pool)
     seconds = max(one["last"] for one in pool) - min(one["first"] for one in pool)
     capacity = sum(SPEEDS) * tokens_a_second * seconds

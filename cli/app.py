@@ -104,9 +104,13 @@ def _run() -> None:
     try:
         app(prog_name="council")
     except CouncilError as error:
-        say("\n".join([f"Error: {error}", *getattr(error, "__notes__", ())]), "red")
+        say("\n".join([f"Error: {error}", *_notes(error)]), "red")
         sys.exit(error.exit_status)
     except Interrupted as stop:
-        notes = getattr(stop, "__notes__", None) or getattr(stop.__context__, "__notes__", ())
-        say(" ".join(["Stopped.", *notes]), "yellow")
+        say(" ".join(["Stopped.", *_notes(stop)]), "yellow")
         sys.exit(128 + received[0])
+
+
+def _notes(error: BaseException | None) -> list[str]:
+    """Its own, or those of the error that it replaced on its way out through Prefect."""
+    return (getattr(error, "__notes__", None) or _notes(error.__context__)) if error else []

@@ -72,10 +72,7 @@ def evaluate(
     figures = compare(evaluation)
     rows = _one_column_a_method(figures) if format is Format.table else figures
     print_records(list(rows[0]), rows, format)
-    failures = evaluation.repeat.failures | evaluation.first.failures
-    for index, cause in sorted(failures.items()):
-        say(f"Left out {evaluation.subjects[index].id}: {cause}", "yellow")
-    raise typer.Exit(3 if failures else 0)
+    raise typer.Exit(3 if evaluation.left_out else 0)
 
 
 def calibrate(

@@ -10,7 +10,7 @@ from council.cli.options import Format
 from council.cli.terminal import inert, say, silence_prefect, terminal_progress
 
 if TYPE_CHECKING:
-    from council.deliberation.document import Line
+    from council.deliberation.results import Line
 
 
 def deliberate(
@@ -39,26 +39,26 @@ def deliberate(
     from council.cli.verdicts import print_discussion
     from council.flows.server import PrefectServer
 
-    from council.deliberation.api import open_deliberation
     from council.deliberation.markdown import as_markdown
-    from council.deliberation.matter import matter_of
     from council.deliberation.panel import load_panel
+    from council.deliberation.session import open_deliberation
+    from council.deliberation.topic import topic_of
     from council.settings import load_settings
 
     settings = load_settings(endpoint=endpoint, model=model)
-    matter = matter_of(question, evidence or (), option or (), encoding)
+    topic = topic_of(question, evidence or (), option or (), encoding)
     with ExitStack() as stack, terminal_progress() as progress:
         prefect = PrefectServer(settings, stack)
         with open_deliberation(
-            matter, load_panel(panel), settings, progress, _show, prefect.start
+            topic, load_panel(panel), settings, progress, _show, prefect.start
         ) as opened:
-            from council.flows.deliberation import deliberation_flow
-            from council.tasks.current import current_deliberation, working_on
+            from council.flows.deliberation import command_flow
+            from council.tasks.common import Local
 
             silence_prefect()
-            with prefect.connected(), working_on(current_deliberation, opened):
-                deliberation_flow(matter.question, evidence, panel, option)
-    document = opened.minutes.document
+            with prefect.connected():
+                command_flow(topic.question, panel, Local(opened))
+    document = opened.store.result
     if format == "table":
         print_discussion(document)
     elif format == "markdown":

@@ -61,11 +61,9 @@ def _models(settings: "Settings", progress: "Progress") -> Iterator[_Row]:
             continue
         try:
             with ExitStack() as stack:
-                started, embedded = start_engine(plan, settings, progress, stack)
+                started = start_engine(plan, settings, progress, stack)
                 for endpoint in started.endpoints:
-                    yield from asyncio.run(
-                        examine(endpoint, plan.settings, settings.timeout, embedded)
-                    )
+                    yield from asyncio.run(examine(started, endpoint, settings))
         except CouncilError as error:
             yield "embedded engine", "model", "failed", str(error)
 

@@ -1,11 +1,12 @@
-"""Records on stdout: a table for people, JSON or CSV for programs."""
+"""Records on stdout: a table for people, JSON, CSV or Parquet for programs."""
 
 import csv
 import json
 import math
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import date, time
 from decimal import Decimal
 from itertools import islice
@@ -22,14 +23,19 @@ _NARROWEST_COLUMN = 10
 
 Record = Mapping[str, Any]
 
-# What a spreadsheet would run. It may also split a cell at a semicolon or a tab, whatever we meant.
+# Text that a spreadsheet would run as a formula, also after a semicolon or tab, where it may split.
 _FORMULA = re.compile(r"(?:^|(?<=[;\t\n]))(?=[\s\"]*[=+\-@＝＋－＠])")
 _PLAIN_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 
 
-def print_records(columns: Sequence[str], records: Iterable[Record], format: Format) -> None:
+def print_records(
+    columns: Sequence[str], records: Iterable[Record], format: Format, numeric: Collection[str] = ()
+) -> None:
+    """`numeric` names columns that Parquet should type as numbers even if they are empty."""
     if format is Format.json:
         _print_json(records)
+    elif format is Format.parquet:
+        _print_parquet(columns, list(records), numeric)
     elif format is Format.csv:
         writer = csv.writer(sys.stdout, lineterminator="\n")
         writer.writerow(map(_csv_cell, columns))
@@ -56,6 +62,34 @@ def _print_json(records: Iterable[Record]) -> None:
     sys.stdout.write("[]\n" if opening == "[" else "\n]\n")
 
 
+def print_arrow(batches: Any, names: Sequence[str]) -> None:
+    """Record batches as Parquet, with the types that they have."""
+    import pyarrow.parquet
+
+    schema = batches.schema.empty_table().rename_columns(names).schema
+    with pyarrow.parquet.ParquetWriter(sys.stdout.buffer, schema) as writer:
+        for batch in batches:
+            writer.write_batch(batch.rename_columns(names))
+
+
+def _print_parquet(columns: Sequence[str], records: list[Record], numeric: Collection[str]) -> None:
+    import pyarrow
+
+    from council.subjects.cells import as_text
+
+    def column(name: str) -> Any:
+        values = [record.get(name) for record in records]
+        # What is nested or of several types is written as text, as in CSV.
+        with suppress(pyarrow.ArrowException, OverflowError, UnicodeError):
+            typed = pyarrow.array(values, pyarrow.float64() if name in numeric else None)
+            if not (pyarrow.types.is_nested(typed.type) or pyarrow.types.is_null(typed.type)):
+                return typed
+        texts = (None if value is None else as_text(_plain(value)) for value in values)
+        return pyarrow.array(texts, pyarrow.string())
+
+    print_arrow(pyarrow.table({name: column(name) for name in columns}).to_reader(), columns)
+
+
 def _print_table(columns: Sequence[str], records: Iterable[Record]) -> None:
     output = console(width_if_piped=100_000)
     rows = [
@@ -78,7 +112,7 @@ def _print_table(columns: Sequence[str], records: Iterable[Record]) -> None:
 
 
 def _short(value: Any) -> str:
-    return _text(round(value, 4) if isinstance(value, float) and abs(value) > 1e-3 else value)
+    return cell_text(round(value, 4) if isinstance(value, float) and abs(value) > 1e-3 else value)
 
 
 def _plain(value: Any) -> Any:
@@ -94,7 +128,7 @@ def _plain(value: Any) -> Any:
     return value if isinstance(value, str | int | None) else str(value)
 
 
-def _text(value: Any) -> str:
+def cell_text(value: Any) -> str:
     plain = _plain(value)
     if plain is None:
         return ""
@@ -102,6 +136,6 @@ def _text(value: Any) -> str:
 
 
 def _csv_cell(value: Any) -> str:
-    text = _text(value)
+    text = cell_text(value)
     is_number = isinstance(value, int | float | Decimal) or _PLAIN_NUMBER.fullmatch(text)
     return text if is_number else _FORMULA.sub("'", text)

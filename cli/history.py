@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from council.cli.formats import print_records
+from council.cli.formats import print_arrow, print_records
 from council.cli.options import Format, FormatOption
 from council.cli.terminal import say
 
@@ -45,7 +45,10 @@ def sql(
     from council.settings import load_settings
 
     with run_query(load_settings().home, query) as result:
-        print_records(column_names(result), records(result), format)
+        if format is Format.parquet:
+            print_arrow(result.to_arrow_reader(), column_names(result))
+        else:
+            print_records(column_names(result), records(result), format)
 
 
 def backup(file: Annotated[Path, typer.Argument(help="A new file.")]) -> None:

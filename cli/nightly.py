@@ -1,6 +1,7 @@
 """`council nightly`, `council password`, `council pull` and `council report`."""
 
 import time
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Annotated
 
@@ -39,22 +40,21 @@ def nightly(
     model: shared.ModelOption = None,
 ) -> None:
     """Run Prefect's server, UI and a worker, and scan on a schedule until stopped."""
-    from contextlib import ExitStack
-
-    from council.flows.installation import Plan, installed
+    from council.flows.installation import NightlyPlan, installed
     from tzlocal import get_localzone_name
 
-    from council.feeds.pull import feeds_of
-    from council.feeds.universe import read_watchlist
+    from council.feeds.pull import PullPlan
     from council.packs.loading import builtin_packs, load_pack
     from council.progress import Progress
-    from council.scanning.options import scan_options
+    from council.scanning.options import ScanOptions, checked
     from council.settings import load_settings
-    from council.subjects.source import Source
+    from council.subjects.dataset import Dataset
+    from council.subjects.sources import names_a_source
 
     settings, loaded = load_settings(endpoint=endpoint, model=model), load_pack(pack)
     timezone = timezone or get_localzone_name() or "UTC"
-    options = scan_options(
+    options = checked(
+        ScanOptions,
         watchlist=watchlist if watchlist == "default" else _absolute(watchlist),
         top=top,
         trending=trending,
@@ -71,16 +71,19 @@ def nightly(
         )
     if input:
         with ExitStack() as stack:
-            Source(input, loaded, options, stack)
-    elif feeds_of(loaded, settings) and options.watchlist:
-        read_watchlist(options.watchlist, loaded, options, Progress())
+            Dataset(input, loaded, options, stack)
+    else:
+        universe = (
+            options if options.is_set else options.model_copy(update={"watchlist": "default"})
+        )
+        PullPlan(universe, loaded, options, settings, Progress())
     parameters = {
-        "input": _absolute(input),
+        "input": input if names_a_source(input) else _absolute(input),
         "pack": pack if pack in builtin_packs() else _absolute(pack),
         "options": options.model_dump(exclude_defaults=True),
         "shards": shards,
     }
-    plan = Plan(parameters, cron, timezone)
+    plan = NightlyPlan(parameters, cron, timezone)
     plan.next_run()
     with (
         terminal_progress() as progress,
@@ -118,13 +121,15 @@ def pull(
     sheet: shared.SheetOption = None,
 ) -> None:
     """Pull assets from the feeds, and print the name of the file, which a scan can read."""
-    from council.feeds.pull import pull_feeds
+    from council.feeds.pull import PullPlan
+    from council.inference.loop import EventLoopThread
     from council.packs.loading import load_pack
-    from council.scanning.options import scan_options
+    from council.scanning.options import ScanOptions, checked
     from council.settings import load_settings
 
     watchlist = watchlist if watchlist or top or trending else "default"
-    options = scan_options(
+    options = checked(
+        ScanOptions,
         watchlist=watchlist,
         top=top,
         trending=trending,
@@ -133,8 +138,8 @@ def pull(
         encoding=encoding,
         sheet=sheet,
     )
-    with terminal_progress() as progress:
-        pulled = pull_feeds(options, load_pack(pack), options, load_settings(), progress)
+    with terminal_progress() as progress, closing(EventLoopThread()) as loop:
+        pulled = PullPlan(options, load_pack(pack), options, load_settings(), progress).pull(loop)
     pulled.require_sound()
     print(pulled.file)
 

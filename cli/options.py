@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import sys
 from enum import StrEnum
 from typing import Annotated, Literal
 
@@ -9,12 +10,23 @@ from council.errors import InputError
 
 
 class Format(StrEnum):
+    """How a command prints its rows."""
+
     table = "table"
     json = "json"
     csv = "csv"
+    parquet = "parquet"
 
 
-FormatOption = Annotated[Format, typer.Option("--format", help="How to print the results.")]
+def _printable(format: Format) -> Format:
+    if format == Format.parquet and sys.stdout.isatty():
+        raise typer.BadParameter("Parquet is not text. Send it to a file, with > FILE.parquet")
+    return format
+
+
+FormatOption = Annotated[
+    Format, typer.Option("--format", callback=_printable, help="How to print the results.")
+]
 EndpointOption = Annotated[
     list[str] | None,
     typer.Option(

@@ -36,7 +36,7 @@ def import_(
     from council.calibration.outcomes import import_outcomes
     from council.packs.loading import load_pack
     from council.settings import load_settings
-    from council.subjects.source import ReadOptions
+    from council.subjects.dataset import ReadOptions
 
     home, loaded = load_settings().home, load_pack(pack)
     rule = LabelRule(label, favourable or (), unfavourable or (), above)

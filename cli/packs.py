@@ -74,19 +74,18 @@ def check(
     classic: Annotated[bool, typer.Option("--classic", help="Those of classic sampling.")] = False,
 ) -> None:
     """Name each mistake in a pack, with its place and its fix."""
+    from council.calibration.tuning import load_reference
     from council.packs.loading import load_pack
     from council.scanning.preview import checked_subjects, preview_prompts
-    from council.scanning.tuning import load_reference
 
     loaded = load_pack(pack)
     examples = checked_subjects(loaded, loaded.examples)
     if (loaded.folder / "reference.jsonl").exists():
         load_reference(loaded)
     if prompts or example or classic:
-        for title, ask in preview_prompts(loaded, examples, example, classic):
-            earlier, user, _ = ask.as_plain
-            shown = "".join(f"[user]\n{one.user}\n[assistant]\n{one.word}\n" for one in earlier)
-            print(inert(f"=== {title} ===\n[system]\n{ask.system}\n{shown}[user]\n{user}\n"))
+        for title, request in preview_prompts(loaded, examples, example, classic):
+            shown = "".join(f"[{one.role}]\n{one.content}\n" for one in request.messages)
+            print(inert(f"=== {title} ===\n{shown}"))
     for file in sorted(loaded.folder.glob("prompts/*.md")):
         if file.stem not in loaded.instructions:
             say(f"Warning: {file} belongs to no persona, and is not used.", "yellow")
@@ -103,8 +102,8 @@ def tune(
     ] = False,
 ) -> None:
     """Measure a model's standing preference among answers, so that scans can remove it."""
+    from council.calibration import tuning
     from council.packs.loading import load_pack
-    from council.scanning import tuning
     from council.settings import load_settings
 
     settings = load_settings(endpoint=endpoint, model=model)

@@ -52,15 +52,15 @@ def status(
     """Show each server's health, load, tokens a second and prefix-cache hits."""
     import asyncio
 
+    from council.inference.diagnosis import status as status_of
     from council.inference.discovery import plan_models
-    from council.inference.status import status as status_of
     from council.settings import load_settings
 
-    plans = plan_models(load_settings(endpoint=endpoint, model=model))
+    plans = plan_models(settings := load_settings(endpoint=endpoint, model=model))
 
     async def all_servers() -> list[dict[str, Any]]:
         return await asyncio.gather(
-            *(status_of(at, plan.settings) for plan in plans for at in plan.endpoints)
+            *(status_of(plan, at, settings) for plan in plans for at in plan.endpoints)
         )
 
     if not (rows := asyncio.run(all_servers())):

@@ -3,12 +3,10 @@
 import sys
 from contextlib import ExitStack, suppress
 from importlib import import_module
-from itertools import chain
 from typing import Annotated
 
 import typer
 from council.cli import options as shared
-from council.cli.formats import print_records
 from council.cli.options import Format, FormatOption
 from council.cli.terminal import say, silence_prefect, terminal_progress
 
@@ -20,7 +18,7 @@ def scan(
         str | None,
         typer.Argument(
             help="CSV, TSV, xlsx, JSON, JSON Lines, Parquet, a text file or a folder of them, "
-            "or - for standard input. With none, the pack's examples.",
+            "a SOURCE:QUERY, or - for standard input. With none, the pack's examples.",
         ),
     ] = None,
     pack: shared.PackOption = "crypto",
@@ -51,18 +49,26 @@ def scan(
     sheet: shared.SheetOption = None,
     decimal: shared.DecimalOption = None,
     date_order: shared.DateOrderOption = None,
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN", help="Print this column of the input too. Repeatable; '*' is all."
+        ),
+    ] = None,
     format: FormatOption = Format.table,
 ) -> None:
     """Judge subjects, and store the verdicts."""
     from council.cli.verdicts import print_scan
     from council.flows.server import PrefectServer
 
-    from council.scanning.options import scan_options
-    from council.scanning.scan import open_scan, pull_for
+    from council.scanning.job import prepare_scan
+    from council.scanning.options import ScanOptions, checked
+    from council.scanning.scan import Scan
     from council.settings import load_settings
 
     settings = load_settings(endpoint=endpoint, model=model, sampling=sampling, samples=samples)
-    options = scan_options(
+    options = checked(
+        ScanOptions,
         watchlist=watchlist,
         top=top,
         trending=trending,
@@ -81,38 +87,30 @@ def scan(
         resume=resume,
     ).starting()
     with ExitStack() as stack:
-        prefect = PrefectServer(settings, stack)
+        prefect, done = PrefectServer(settings, stack), list[Scan]()
         with terminal_progress() as progress:
-            data = pull_for(input, pack, options, settings, progress) or input
-            opened = stack.enter_context(
-                open_scan(data, pack, options, settings, progress, prefect.start, shards > 1)
+            job = stack.enter_context(
+                prepare_scan(
+                    input,
+                    pack,
+                    options,
+                    settings,
+                    progress,
+                    shards=shards,
+                    keep=keep or (),
+                    on_input_read=prefect.start,
+                )
             )
             import_module("council.subjects.checks")  # Slow, so done while Prefect's server starts.
-            from council.flows.scan import scan_flow
-            from council.tasks.current import current_scan, working_on
+            from council.flows.scan import command_flow
+            from council.tasks.common import Local
 
             silence_prefect()
-            with (
-                prefect.connected(),
-                working_on(current_scan, opened),
-                suppress(IncompleteScanError),
-            ):
-                scan_flow(input, pack, options, shards)
+            with prefect.connected(), suppress(IncompleteScanError):
+                command_flow(input, pack, options, shards, Local(job), Local(done))
+        (opened,) = done
         counts = opened.recorder.counts
-        if format is Format.table:
-            print_scan(opened.ledger.results(), counts, opened.discussions)
-        else:
-            held = {
-                (one.subject_id, one.snapshot): one.answer or one.status
-                for one in opened.discussions
-            }
-            summaries = (
-                one.summary()
-                | ({"discussion": held.get((one.subject_id, one.snapshot))} if escalate else {})
-                for one in opened.ledger.results()
-            )
-            first = next(summaries)
-            print_records(list(first), chain([first], summaries), format)
+        print_scan(opened, format)
     sys.stdout.flush()  # Before the notes on stderr, and so that a failed write is an error.
     if counts["incomplete"]:
         say(

@@ -1,17 +1,20 @@
 """Verdicts as a person reads them."""
 
 from collections.abc import Iterable, Mapping
-from itertools import islice
+from itertools import chain, islice, repeat
+from textwrap import shorten
 from typing import TYPE_CHECKING, Any
 
-from council.cli.formats import MOST_TABLE_ROWS, Record, new_table
+from council.cli.formats import MOST_TABLE_ROWS, Record, cell_text, new_table, print_records
+from council.cli.options import Format
 from council.cli.terminal import console, inert
 from rich.padding import Padding
 from rich.text import Text
 
 if TYPE_CHECKING:
-    from council.deliberation.document import Document
+    from council.deliberation.results import DiscussionResult
     from council.judging.results import Result
+    from council.scanning.scan import Scan
 
 _STATUS_STYLES = {
     "no_decision": "yellow",
@@ -24,15 +27,34 @@ _SHORT_WHY = 100
 _BAR_CELLS = 10
 
 
-def print_scan(
-    results: Iterable["Result"], counts: Mapping[str, int], discussions: Iterable["Document"]
+def print_scan(scan: "Scan", format: Format) -> None:
+    results = zip(scan.checkpoint.results(), scan.kept or repeat({}), strict=False)
+    if format is Format.table:
+        _print_table(list(islice(results, MOST_TABLE_ROWS)), scan.recorder.counts, scan.discussions)
+        return
+    held = {(one.subject_id, one.snapshot): one.answer or one.status for one in scan.discussions}
+    escalated = scan.options.escalate
+    rows = (
+        one.summary(
+            kept, {"discussion": held.get((one.subject_id, one.snapshot))} if escalated else {}
+        )
+        for one, kept in results
+    )
+    first = next(rows)
+    print_records(list(first), chain([first], rows), format, numeric=("conviction", "p_favourable"))
+
+
+def _print_table(
+    shown: list[tuple["Result", Record]],
+    counts: Mapping[str, int],
+    discussions: Iterable["DiscussionResult"],
 ) -> None:
     total = sum(counts.values())
-    table = new_table("Subject", "Verdict", "Conviction", "Action", "Why")
+    table = new_table("Subject", "Verdict", "Conviction", "Action", *shown[0][1], "Why")
     table.leading = 1 if total <= _EXPLAINED_IN_FULL else 0
-    shown = list(islice(results, MOST_TABLE_ROWS))
-    dated = any(result.snapshot > 1 for result in shown)
-    for summary in (result.summary() for result in shown):
+    dated = any(result.snapshot > 1 for result, _ in shown)
+    for result, kept in shown:
+        summary = result.summary()
         why = " ".join(filter(None, (summary["reason"], summary["rationale"])))
         if total > _EXPLAINED_IN_FULL and summary["status"] == "decided" and len(why) > _SHORT_WHY:
             why = why[:_SHORT_WHY].rpartition(" ")[0] + " …"
@@ -42,6 +64,7 @@ def print_scan(
             _outcome(summary),
             conviction,
             summary["action"],
+            *(shorten(cell_text(cell), _SHORT_WHY, placeholder=" …") for cell in kept.values()),
             inert(why),
         )
     for column in table.columns[1:4]:
@@ -125,12 +148,12 @@ def print_verdict(verdict: Record) -> None:
         )
         indented(f"{read['title'].capitalize()}: {used} ({read['cause']})", style="yellow")
     for discussion in verdict["discussions"]:
-        from council.deliberation.document import Document
+        from council.deliberation.results import DiscussionResult
 
-        print_discussion(Document.model_validate(discussion["document"]))
+        print_discussion(DiscussionResult.model_validate(discussion["document"]))
 
 
-def print_discussion(document: "Document") -> None:
+def print_discussion(document: "DiscussionResult") -> None:
     from rich.markdown import Markdown
 
     from council.deliberation.markdown import as_markdown

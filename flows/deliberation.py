@@ -1,20 +1,19 @@
 """Discussions as Prefect flows."""
 
-from contextlib import ExitStack
 from typing import Any
 
 from council.tasks import artifacts
 from council.tasks import deliberation as tasks
-from council.tasks.current import RunLog, current_deliberation, current_escalation, working_on
-from prefect import flow
+from council.tasks.common import IN_PROCESS, Local, RunLog
+from prefect import flow, unmapped
 from prefect.artifacts import create_markdown_artifact
 
-from council.deliberation.api import open_deliberation
-from council.deliberation.document import document_of
 from council.deliberation.markdown import as_markdown, headline
-from council.deliberation.matter import matter_of
 from council.deliberation.panel import load_panel
-from council.deliberation.record import PHASES
+from council.deliberation.results import result_of
+from council.deliberation.session import Deliberation, open_deliberation
+from council.deliberation.topic import topic_of
+from council.deliberation.transcript import PHASES
 from council.scanning.escalation import Escalation
 from council.scanning.scan import Scan
 from council.settings import load_settings
@@ -35,42 +34,40 @@ def deliberation_flow(
         panel: decision, investment, engineering, or a YAML file.
         options: The possible answers, if they are known.
     """
-    with ExitStack() as stack:
-        # The command opens its discussion first, so that bad input fails before Prefect starts.
-        if not (opened := current_deliberation.get(None)):
-            matter = matter_of(question, evidence or (), options or (), None)
-            opened = stack.enter_context(
-                open_deliberation(matter, load_panel(panel), load_settings(), RunLog())
-            )
-        with working_on(current_deliberation, opened):
-            for phase in PHASES:
-                tasks.hold_phase(phase)
-    document = document_of(opened.discussion.record)
-    create_markdown_artifact(as_markdown(document), "deliberation", "The outcome")
-    return document.model_dump(mode="json")
+    topic = topic_of(question, evidence or (), options or (), None)
+    with open_deliberation(topic, load_panel(panel), load_settings(), RunLog()) as opened:
+        return _hold(opened)
+
+
+@flow(name="council-deliberation", **IN_PROCESS)
+def command_flow(question: str, panel: str, opened: Local[Deliberation]) -> None:
+    """The discussion of `council deliberate`, which opens it first: bad input fails before Prefect starts."""
+    _hold(opened.value)
+
+
+def _hold(deliberation: Deliberation) -> dict[str, Any]:
+    for phase in PHASES:
+        tasks.hold_phase(deliberation, phase)
+    result = result_of(deliberation.discussion.transcript)
+    create_markdown_artifact(as_markdown(result), "deliberation", "The outcome")
+    return result.model_dump(mode="json")
 
 
 def escalate(scan: Scan) -> None:
     if (escalation := Escalation(scan)).cases:
-        with working_on(current_escalation, escalation):
-            escalation_flow(scan.id)
+        escalation_flow(scan.id, Local(escalation))
         rows = [(one.subject_id, headline(one), one.recommendation) for one in scan.discussions]
         artifacts.table(
             "discussions", "Escalated subjects", ("Subject", "Outcome", "Recommendation"), rows
         )
 
 
-@flow(
-    name="council-escalation",
-    flow_run_name="escalations of {scan_id}",
-    retries=0,
-    persist_result=False,
-)
-def escalation_flow(scan_id: str) -> None:
+@flow(name="council-escalation", flow_run_name="escalations of {scan_id}", **IN_PROCESS)
+def escalation_flow(scan_id: str, cases: Local[Escalation]) -> None:
     """Discuss the subjects that the judge could not settle."""
-    escalation = current_escalation.get()
+    escalation = cases.value
     try:
-        escalation.end(tasks.discuss.map(list(escalation.cases)).result())
+        escalation.end(tasks.discuss.map(unmapped(escalation), list(escalation.cases)).result())
     except BaseException:
         escalation.stop()
         raise

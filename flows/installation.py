@@ -32,7 +32,9 @@ _START_SECONDS = 240
 
 
 @dataclass(frozen=True)
-class Plan:
+class NightlyPlan:
+    """What `council nightly` installs: when it runs, and each flow's parameters."""
+
     parameters: dict[str, Any]
     cron: str | None
     timezone: str
@@ -67,7 +69,7 @@ class Plan:
 
 @contextmanager
 def installed(
-    plan: Plan, port: int, settings: Settings, progress: Progress
+    plan: NightlyPlan, port: int, settings: Settings, progress: Progress
 ) -> Iterator[tuple[str, list[Child]]]:
     """Yields the UI's address, and the processes that must keep running."""
     folder = private_folder(settings.home / "nightly")

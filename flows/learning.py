@@ -4,7 +4,7 @@ from typing import Annotated
 
 from council.flows.alerts import SCHEDULED
 from council.tasks import artifacts
-from council.tasks.current import RunLog
+from council.tasks.common import RunLog
 from prefect import flow
 from pydantic import Field
 

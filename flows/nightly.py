@@ -6,14 +6,16 @@ from typing import Any
 from council.flows.alerts import SCHEDULED
 from council.flows.scan import (
     DEFAULTS,
+    MOST_INCOMPLETE,
     Shards,
     Share,
-    run_scan,
+    prefect_steps,
+    prepared,
     summary_of,
 )
 from council.flows.schedule import due_times
 from council.tasks import morning
-from council.tasks.current import RunLog
+from council.tasks.common import RunLog
 from prefect import flow, get_client
 from prefect.client.schemas import StateType
 from prefect.client.schemas.filters import DeploymentFilter, FlowRunFilter
@@ -23,6 +25,7 @@ from prefect.runtime import deployment, flow_run
 
 from council.errors import CouncilError
 from council.feeds.universe import DEFAULT_WATCHLIST
+from council.pipeline import run_scan
 from council.report.webhook import announce
 from council.scanning.options import ScanOptions
 from council.settings import load_settings
@@ -41,7 +44,7 @@ def nightly_flow(
     pack: str = "crypto",
     options: ScanOptions = DEFAULTS,
     shards: Shards = 1,
-    most_incomplete: Share = 0.2,
+    most_incomplete: Share = MOST_INCOMPLETE,
 ) -> dict[str, Any]:
     """Scan, write the report, and tell what changed.
 
@@ -59,10 +62,11 @@ def nightly_flow(
         announce(load_settings(), RunLog(), "missed", [missed])
     if not input and not options.is_set:
         options = options.model_copy(update={"watchlist": DEFAULT_WATCHLIST})
-    scan = run_scan(input, pack, options, shards)
-    morning.tell_changes(scan.id)
-    morning.report(scan.id)
-    return summary_of(scan, most_incomplete)
+    with prepared(input, pack, options, shards) as job:
+        scan = run_scan(job, prefect_steps(shards), flow_run.id)
+        morning.tell_changes(scan.id)
+        morning.report(scan.id)
+        return summary_of(scan, most_incomplete)
 
 
 @flow(name="council-missed-night", **SCHEDULED)

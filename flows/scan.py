@@ -1,30 +1,51 @@
 """The scan as a Prefect flow."""
 
 import re
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
+from functools import partial
 from pathlib import PurePath
 from typing import Annotated, Any
 
-from council.flows.deliberation import escalate
-from council.flows.hearing import hear
-from council.flows.shards import hear_in_shards
+from council.flows.judging import JudgeSubflows
 from council.tasks import artifacts
 from council.tasks import scan as tasks
-from council.tasks.current import RunLog, current_scan, working_on
+from council.tasks.common import IN_PROCESS, Local, RunLog
 from prefect import flow
 from prefect.context import FlowRunContext
 from prefect.runtime import flow_run
 from pydantic import Field
 
 from council.errors import IncompleteScanError
+from council.interpreter import tuned_for_scanning
+from council.pipeline import Steps, run_scan
+from council.scanning.job import ScanJob, prepare_scan
 from council.scanning.options import ScanOptions, is_long_past
-from council.scanning.scan import Scan, open_scan, pull_for
+from council.scanning.scan import Scan
 from council.settings import load_settings
 
 Shards = Annotated[int, Field(ge=1, le=1000)]
 Share = Annotated[float, Field(ge=0, le=1)]
 DEFAULTS = ScanOptions()
+MOST_INCOMPLETE = 0.2
+
+
+def prefect_steps(shards: int = 1) -> Steps:
+    """source → checks → score → gate → judge → fit → history, in the order of `pipeline.run_scan`."""
+    return Steps(
+        pull=tasks.pull,
+        load=tasks.load,
+        check=tasks.check,
+        score=tasks.score_by_each_persona,  # A task for each persona and batch, with retries.
+        gate=tasks.gate,
+        judge=JudgeSubflows(),  # A subflow, which only complete panels enter.
+        store=tasks.store,  # The fit, then the history.
+        show_results=artifacts.results,
+        escalate=_escalate,
+        watch=artifacts.showing_progress,
+        delegate=partial(_share_out, shards) if shards > 1 else None,
+    )
 
 
 def _run_name() -> str:
@@ -42,7 +63,7 @@ def scan_flow(
     pack: str = "crypto",
     options: ScanOptions = DEFAULTS,
     shards: Shards = 1,
-    most_incomplete: Share = 0.2,
+    most_incomplete: Share = MOST_INCOMPLETE,
 ) -> dict[str, Any]:
     """Judge the subjects of a file, or assets from the feeds, and store the verdicts.
 
@@ -56,36 +77,44 @@ def scan_flow(
         shards: Above 1, so many workers of the `shards` queue share the scan.
         most_incomplete: The run fails if a larger share of the subjects is incomplete.
     """
-    return summary_of(run_scan(input, pack, options, shards), most_incomplete)
+    with prepared(input, pack, options, shards) as job:
+        return summary_of(run_scan(job, prefect_steps(shards), flow_run.id), most_incomplete)
 
 
-def run_scan(input: str | None, pack: str, options: ScanOptions, shards: int) -> Scan:
-    with ExitStack() as stack:
-        # The command opens its scan first, so that bad input fails before Prefect starts.
-        if not (scan := current_scan.get(None)):
-            options = options.starting(_due_time())
-            settings, log = load_settings(), RunLog()
-            pull = (
-                tasks.pull(input, pack, options)
-                if options.is_set
-                else pull_for(input, pack, options, settings, log)
-            )
-            scan = stack.enter_context(
-                open_scan(pull or input, pack, options, settings, log, sharded=shards > 1)
-            )
-        scan.recorder.row["prefect_run_id"] = flow_run.id
-        with working_on(current_scan, scan):
-            tasks.load()
-            tasks.check()
-        if shards > 1:
-            hear_in_shards(scan, shards)
-        else:
-            hear(scan.hearing, scan.ledger.unfinished())
-        scan.finish()
-        artifacts.results(scan)
-        if options.escalate:
-            escalate(scan)
-        return scan
+@flow(name="council-scan", flow_run_name=_run_name, **IN_PROCESS)
+def command_flow(
+    input: str | None,
+    pack: str,
+    options: ScanOptions,
+    shards: int,
+    job: Local[ScanJob],
+    done: Local[list[Scan]],
+) -> None:
+    """The scan of `council scan`, which prepares its job first: bad input fails before Prefect starts."""
+    done.value.append(run_scan(job.value, prefect_steps(shards), flow_run.id))
+    summary_of(done.value[0], MOST_INCOMPLETE)
+
+
+@contextmanager
+def prepared(input: str | None, pack: str, options: ScanOptions, shards: int) -> Iterator[ScanJob]:
+    options = options.starting(_due_time())
+    with (
+        tuned_for_scanning(),
+        prepare_scan(input, pack, options, load_settings(), RunLog(), shards=shards) as job,
+    ):
+        yield job
+
+
+def _escalate(scan: Scan) -> None:
+    from council.flows.deliberation import escalate  # Most scans never need the discussions' code.
+
+    escalate(scan)
+
+
+def _share_out(shards: int, scan: Scan) -> None:
+    from council.flows.shards import judge_in_shards  # It imports this module, for its workers.
+
+    judge_in_shards(scan, shards)
 
 
 def _due_time() -> datetime | None:
@@ -98,11 +127,12 @@ def _due_time() -> datetime | None:
 
 def summary_of(scan: Scan, most_incomplete: float) -> dict[str, Any]:
     """The scan's id and counts. Subjects that a finish-by time cut off are no failure, unless all are."""
-    counts, total = scan.recorder.counts, scan.source.count
-    failed = counts["incomplete"] - scan.unreached
-    if scan.unreached:
+    counts, total = scan.recorder.counts, scan.dataset.count
+    unreached = scan.checkpoint.count_out_of_time()
+    failed = counts["incomplete"] - unreached
+    if unreached:
         scan.progress.warn(
-            f"The finish-by time came with {scan.unreached:,} of {total:,} subjects to go."
+            f"The finish-by time came with {unreached:,} of {total:,} subjects to go."
         )
     if failed > most_incomplete * total or (counts["incomplete"] == total and most_incomplete < 1):
         raise IncompleteScanError(

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import count
 from secrets import token_hex
@@ -10,9 +10,9 @@ from typing import Any
 from uuid import UUID
 
 import httpx
-from council.flows.hearing import hear
+from council.flows.scan import prefect_steps
 from council.tasks.artifacts import showing_progress
-from council.tasks.current import RunLog
+from council.tasks.common import RunLog
 from council.tasks.ticking import ticking
 from prefect import flow, get_client, states
 from prefect.client.orchestration import SyncPrefectClient
@@ -22,11 +22,16 @@ from prefect.results import get_default_result_storage
 from prefect.runtime import flow_run
 
 from council.errors import ConfigError, EngineError
-from council.judging.results import Outcome
+from council.inference.loop import is_past
+from council.interpreter import tuned_for_scanning
+from council.judging.gates import OUT_OF_TIME, why_unfit
+from council.judging.results import Decision, result_for
+from council.pipeline import run_batches
 from council.progress import Counting
-from council.scanning.hearing import UNREACHED, Hearing, is_late
+from council.runtime import open_runtime
 from council.scanning.scan import Scan
-from council.scanning.shards import Delivery, Parcel, Shard, record_unheard
+from council.scanning.shards import Shard, ShardInput
+from council.scanning.sink import BatchResult
 from council.settings import load_settings
 
 _DEPLOYMENT = "council-shard/shard"
@@ -65,17 +70,20 @@ class _Storage:
 def shard_flow(key: str) -> None:
     """Judge one shard. A scan with `shards` starts it: it is not for running by hand."""
     storage, shards = _Storage(), list[Shard]()
-    with _beating(shards), ExitStack() as stack:
-        parcel = Parcel.model_validate_json(storage.take(key))
-        settings = load_settings().model_copy(update=parcel.settings)
-        hearing = Hearing(parcel.pack, parcel.offsets, parcel.explain, settings, RunLog(), stack)
-
-        def send(number: int, delivery: Delivery) -> None:
-            storage.write(f"{key}.{number}", delivery.model_dump_json())
-
-        shards.append(Shard(parcel, send))
-        hearing.take_up(shards[0])
-        hear(hearing, list(parcel.subjects))
+    with _beating(shards), tuned_for_scanning():
+        given = ShardInput.model_validate_json(storage.take(key))
+        shards.append(
+            Shard(given, lambda at, batch: storage.write(f"{key}.{at}", batch.model_dump_json()))
+        )
+        with open_runtime(load_settings().model_copy(update=given.settings), RunLog()) as runtime:
+            council = runtime.council(
+                given.pack,
+                given.scope,
+                explain=given.explain,
+                offsets=given.offsets,
+                deadline=given.deadline,
+            )
+            run_batches(council, list(given.subjects), shards[0], prefect_steps())
 
 
 @contextmanager
@@ -105,9 +113,9 @@ class _Attempt:
     heard_at: float = field(default_factory=time.monotonic)
 
 
-def hear_in_shards(scan: Scan, shards: int) -> None:
+def judge_in_shards(scan: Scan, shards: int) -> None:
     """Subjects are dealt out in turn, so that every worker begins with those of highest priority."""
-    unfinished = scan.ledger.unfinished()
+    unfinished = scan.checkpoint.unfinished()
     counting = Counting(scan.progress, "Judging", len(unfinished))
     with get_client(sync_client=True) as client, showing_progress(counting):
         dispatcher = _Dispatcher(scan, client, counting)
@@ -130,7 +138,7 @@ class _Dispatcher:
 
     def start(self, shard: int, number: int, positions: list[int]) -> None:
         key = f"{self._scan.id}/{shard}-{token_hex(4)}"
-        self._storage.write(key, Parcel.of(self._scan, positions).model_dump_json())
+        self._storage.write(key, ShardInput.of(self._scan, positions).model_dump_json())
         name = f"shard {shard}" + f", attempt {number}" * (number > 1)
         try:
             run: Any = run_deployment(
@@ -149,7 +157,7 @@ class _Dispatcher:
             for attempt in list(self._attempts):
                 self._look_at(attempt)
             if (idle := time.monotonic() - self._busy_at) > max(
-                self._scan.settings.outage_wait, 60
+                self._scan.runtime.settings.outage_wait, 60
             ):
                 raise EngineError(
                     f"No worker has taken a shard for {idle:.0f} s. Start one: "
@@ -172,12 +180,12 @@ class _Dispatcher:
             attempt.sign_of_life, attempt.heard_at = sign, now
         if not run.state.is_scheduled():
             self._busy_at = now
-        late = is_late(self._scan)
+        late = is_past(self._scan.options.deadline)
         if run.state.is_final():
             self._end(attempt, late, run.state.message or str(run.state.name))
         elif late and run.state.is_scheduled():
             self._client.set_flow_run_state(run.id, states.Cancelled(), force=True)
-        elif now - attempt.heard_at > self._scan.settings.shard_silence:
+        elif now - attempt.heard_at > self._scan.runtime.settings.shard_silence:
             self._client.set_flow_run_state(
                 run.id, states.Crashed(message="Its worker went silent."), force=True
             )
@@ -185,12 +193,10 @@ class _Dispatcher:
     def _receive(self, attempt: _Attempt, labels: dict[str, Any]) -> None:
         while attempt.received < labels.get(_SENT, 0):
             attempt.received += 1
-            delivery = Delivery.model_validate_json(
-                self._storage.take(f"{attempt.key}.{attempt.received}")
-            )
-            delivery.record_in(self._scan)
-            attempt.left = [at for at in attempt.left if at not in delivery.results]
-            self._counting.advance(len(delivery.results))
+            sent = self._storage.take(f"{attempt.key}.{attempt.received}")
+            self._scan.record(batch := BatchResult.model_validate_json(sent))
+            attempt.left = [at for at in attempt.left if at not in batch.results]
+            self._counting.advance(len(batch.results))
 
     def _end(self, attempt: _Attempt, late: bool, cause: str) -> None:
         self._attempts.remove(attempt)
@@ -200,11 +206,16 @@ class _Dispatcher:
         self._storage.empty_from(attempt.key, attempt.received + 1)
         if late or attempt.number == _ATTEMPTS:
             reason = f"Its shard failed {_ATTEMPTS} times: {cause}"
-            record_unheard(
+            scan, lost = (
                 self._scan,
-                attempt.left,
-                UNREACHED if late else Outcome(status="incomplete", reason=reason),
+                OUT_OF_TIME if late else Decision(status="incomplete", reason=reason),
             )
+            subjects = {at: scan.subject(at) for at in attempt.left}
+            results = {
+                at: result_for(scan.id, one, why_unfit(scan.pack, one) or lost)
+                for at, one in subjects.items()
+            }
+            scan.record(BatchResult(results=results))
         else:
             self._scan.progress.warn(
                 f"Shard {attempt.shard} ended early, so {len(attempt.left):,} subjects go to "

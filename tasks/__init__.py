@@ -1,1 +1,1 @@
-"""Prefect tasks: thin, named, and retried. They pass ids; the scan holds the data."""
+"""Prefect tasks: a name, and retries, around each of the pipeline's steps."""

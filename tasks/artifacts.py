@@ -10,7 +10,7 @@ from prefect.artifacts import (
     update_progress_artifact,
 )
 
-from council.feeds.checks import PullCheck
+from council.feeds.stored import Pull
 from council.markup import markdown_table
 from council.progress import Counting
 from council.scanning.scan import Scan
@@ -41,7 +41,7 @@ def results(scan: Scan) -> None:
     counts = scan.recorder.counts
 
     def rows(statuses: Sequence[str], *columns: str) -> Rows:
-        return scan.ledger.columns(statuses, ("subject_id", *columns), _MOST_ROWS)
+        return scan.checkpoint.columns(statuses, ("subject_id", *columns), _MOST_ROWS)
 
     decided = [
         (subject, verdict, f"{conviction:.2f}", *rest)
@@ -60,15 +60,13 @@ def results(scan: Scan) -> None:
         rows(undecided, "status", "reason"),
         total,
     )
-    data_checks(
-        scan.pull.checks if scan.pull else [], rows(["rejected"], "reason"), counts["rejected"]
-    )
+    data_checks(scan.pull, rows(["rejected"], "reason"), counts["rejected"])
 
 
-def data_checks(checks: Sequence[PullCheck], rejected: Rows, rejections: int) -> None:
-    worst_first = sorted(checks, key=lambda check: check.result == "passed")
+def data_checks(pull: Pull | None, rejected: Rows, rejections: int) -> None:
+    worst_first = sorted(pull.checks if pull else (), key=lambda check: check.result == "passed")
     rows: list[Sequence[object]] = [*worst_first]
-    if all(check.result != "failed" for check in checks):
+    if not pull or pull.is_sound:
         rows.insert(
             0, ("Rows", "warning" if rejections else "passed", f"{rejections:,} were rejected.")
         )

@@ -1,20 +1,22 @@
 """The steps of a discussion."""
 
-from council.tasks.current import STEP, current_deliberation, current_escalation
+from council.tasks.common import STEP, step
 from prefect import get_run_logger, task
 
-from council.deliberation.document import Document
 from council.deliberation.markdown import headline
-from council.deliberation.record import Phase
+from council.deliberation.results import DiscussionResult
+from council.deliberation.session import Deliberation
+from council.deliberation.transcript import Phase
+from council.scanning.escalation import Escalation
 
 
-@task(name="phase", task_run_name="{phase}", **STEP)
-def hold_phase(phase: Phase) -> None:
-    current_deliberation.get().hold(phase)
+@step("phase", "{phase}")
+def hold_phase(deliberation: Deliberation, phase: Phase) -> None:
+    deliberation.hold(phase)
 
 
 @task(name="discussion", task_run_name="discuss subject {position}", **STEP)
-def discuss(position: int) -> Document:
-    document = current_escalation.get().hold(position)
-    get_run_logger().info("%s: %s", document.subject_id, headline(document))
-    return document
+def discuss(escalation: Escalation, position: int) -> DiscussionResult:
+    result = escalation.hold(position)
+    get_run_logger().info("%s: %s", result.subject_id, headline(result))
+    return result

@@ -1,7 +1,7 @@
 """What follows a nightly scan: the report, and the webhook."""
 
 from council.tasks import artifacts
-from council.tasks.current import STEP, RunLog
+from council.tasks.common import STEP, RunLog
 from prefect import task
 
 from council.history.changes import changes_in

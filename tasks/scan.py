@@ -1,75 +1,77 @@
-"""The steps of a scan."""
+"""The steps of a scan. Each takes and returns the values that the pipeline's own function does."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from council.tasks import artifacts
-from council.tasks.current import STEP, RunLog, current_hearing, current_scan
-from prefect import State, get_run_logger, task
+from council.tasks.common import STEP, step
+from prefect import State, get_run_logger, task, unmapped
+from prefect.futures import as_completed
+from prefect.utilities.annotations import quote
 
-from council.errors import listed
-from council.feeds.pull import Pull
-from council.scanning.options import ScanOptions
-from council.scanning.scan import pull_for
-from council.scanning.sitting import ROUNDS
-from council.settings import load_settings
+from council import pipeline
+from council.feeds.stored import Pull
+from council.pipeline import Batch, Results, Scores
+from council.runtime import Council
+from council.scanning.job import ScanJob
+from council.scanning.scan import Scan
+from council.scanning.sink import BatchResult, ResultSink
 
 
-class MissingAnswersError(Exception):
-    """Some subjects still lack valid answers. If retries do not get them, they are incomplete."""
-
-
-def _lacks_answers(_task: object, _run: object, state: State[Any]) -> bool:
-    return isinstance(state.data, MissingAnswersError)
+def _is_worth_repeating(_task: object, _run: object, state: State[Any]) -> bool:
+    return pipeline.is_worth_repeating(state.data)
 
 
 _RETRIED: dict[str, Any] = STEP | {
-    "retries": ROUNDS - 1,
-    "retry_delay_seconds": 1,
-    "retry_condition_fn": _lacks_answers,
+    "retries": pipeline.RETRIES,
+    "retry_condition_fn": _is_worth_repeating,
 }
 
 
-@task(name="pull", task_run_name="pull the feeds", **STEP)
-def pull(input: str | None, pack: str, options: ScanOptions) -> Pull | None:
-    pulled = pull_for(input, pack, options, load_settings(), RunLog())
-    if pulled and not pulled.is_sound:
-        artifacts.data_checks(pulled.checks, [], 0)
+@step("pull", "pull the feeds")
+def pull(job: ScanJob) -> Pull:
+    pulled = job.pull_feeds()
+    if not pulled.is_sound:
+        artifacts.data_checks(pulled, [], 0)
         pulled.require_sound()
     return pulled
 
 
-@task(name="load", task_run_name="load the input", **STEP)
-def load() -> None:
-    get_run_logger().info("Loaded %d subjects.", current_scan.get().load())
+@step("load", "load the input")
+def load(scan: Scan) -> None:
+    get_run_logger().info("Loaded %d subjects.", scan.load())
 
 
-@task(name="check", task_run_name="check the data", **STEP)
-def check() -> None:
-    get_run_logger().info("Rejected %d subjects.", current_scan.get().check())
+@step("check", "check the data")
+def check(scan: Scan) -> None:
+    get_run_logger().info("Rejected %d subjects.", scan.check())
 
 
-@task(name="persona", task_run_name="{persona_id} reads batch {batch}", **_RETRIED)
-def consult(persona_id: str, batch: int) -> None:
-    _require_none(current_hearing.get().consult(persona_id, batch))
+@task(name="persona", task_run_name="{persona_id} reads batch {batch.number}", **_RETRIED)
+def score(council: Council, persona_id: str, batch: Batch) -> Scores:
+    return council.runtime.run(pipeline.score(council, persona_id, batch))
 
 
-@task(name="gate", task_run_name="integrity gate of batch {batch}", **STEP)
-def gate(batch: int) -> int:
-    passed = current_hearing.get().gate(batch)
-    get_run_logger().info("%d subjects go to the judge.", passed)
-    return passed
+def score_by_each_persona(council: Council, batch: Batch) -> list[Scores]:
+    own: Any = score
+    futures = own.map(unmapped(quote(council)), list(council.pack.personas), unmapped(quote(batch)))
+    # As they end, so that an error which stops the scan does not wait for the slowest persona.
+    scores = {future: pipeline.settled(future.result) for future in as_completed(futures)}
+    return [scores[future] for future in futures]
 
 
-@task(name="judge", task_run_name="judge runs of batch {batch}", **_RETRIED)
-def judge(batch: int) -> None:
-    _require_none(current_hearing.get().judge(batch))
+@step("gate", "integrity gate of batch {batch.number}")
+def gate(council: Council, batch: Batch, scores: Sequence[Scores]) -> tuple[Batch, Results]:
+    complete, held = pipeline.gate(council, batch, scores)
+    get_run_logger().info("%d subjects go to the judge.", len(complete.panels))
+    return complete, held
 
 
-@task(name="store", task_run_name="store batch {batch}", **STEP)
-def store(batch: int) -> None:
-    current_hearing.get().store(batch)
+@task(name="judge", task_run_name="judge runs of batch {batch.number}", **_RETRIED)
+def judge(council: Council, batch: Batch) -> Results:
+    return council.runtime.run(pipeline.judge(council, batch))
 
 
-def _require_none(failures: list[str]) -> None:
-    if failures:
-        raise MissingAnswersError(listed(failures, most=5))
+@step("store", "store batch {batch.number}")
+def store(sink: ResultSink, batch: BatchResult) -> None:
+    sink.record(batch)

@@ -1,6 +1,9 @@
+import asyncio
 import os
+import socket
 import subprocess
 import sys
+import time
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -35,6 +38,26 @@ def home(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("PREFECT_HOME", str(tmp_path_factory.getbasetemp() / "prefect"))
     monkeypatch.chdir(tmp_path)
     return tmp_path / "home"
+
+
+@pytest.fixture(autouse=True)
+def quick_tier(request, monkeypatch):
+    """A quick test fails if it opens a connection or sleeps."""
+    if not request.node.get_closest_marker("quick"):
+        yield
+        return
+    slow, pause = [], asyncio.sleep
+
+    def sleep(seconds):
+        slow.extend([seconds] if seconds else [])
+        return pause(0)
+
+    monkeypatch.setattr(asyncio, "sleep", sleep)
+    monkeypatch.setattr(time, "sleep", slow.append)
+    for name in ("connect", "listen"):
+        monkeypatch.setattr(socket.socket, name, lambda *arguments: slow.append(arguments))
+    yield
+    assert not slow
 
 
 @pytest.fixture

@@ -10,11 +10,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
-from council.feeds.feed import all_feeds
+from council.feeds.feed import built_in_feeds
 from council.feeds.prices import PRICES
 from scripted import Raw
 
-SERVICES = sorted({feed.service.name for feed in all_feeds().values()} | {PRICES.name})
+SERVICES = sorted({feed.service.name for feed in built_in_feeds().values()} | {PRICES.name})
 
 
 class Call(NamedTuple):

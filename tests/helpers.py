@@ -9,7 +9,7 @@ from pathlib import Path
 
 import council
 from council.packs.loading import load_pack
-from council.subjects.source import ReadOptions, Source
+from council.subjects.dataset import Dataset, ReadOptions
 
 COUNCIL = str(Path(sys.executable).with_name("council"))
 ROOT = Path(__file__).parent.parent
@@ -31,7 +31,7 @@ def write_jsonl(path, records):
 
 def read(data, pack="crypto", **options):
     with ExitStack() as stack:
-        return list(Source(data, built_in(pack), ReadOptions(**options), stack).subjects(NOW))
+        return list(Dataset(data, built_in(pack), ReadOptions(**options), stack).subjects(NOW))
 
 
 def rows(query):

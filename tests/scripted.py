@@ -13,11 +13,16 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
+from urllib.parse import urlsplit
 
 from council.inference.fingerprints import probes
 
 HANG, DROP = "hang", "drop"
-PROBES = {ask.user for way in ("probability", "classic") for ask in probes(way).values()}
+PROBES = {
+    request.messages[-1].content
+    for sampling in ("probability", "classic")
+    for request in probes(sampling, plain=False).values()
+}
 
 
 @dataclass
@@ -120,6 +125,7 @@ class ScriptedServer:
         self.vllm = traits.pop("vllm", None)
         if self.vllm:
             self.card = self.card | {"owned_by": "vllm"}
+        self.tls = traits.pop("tls", None)
         assert not traits
         self.requests = []
         self.probes = []
@@ -143,7 +149,7 @@ class ScriptedServer:
     def start(self):
         self._loop = asyncio.new_event_loop()
         self._server = self._loop.run_until_complete(
-            asyncio.start_server(self._accept, "127.0.0.1", self.port, backlog=2048)
+            asyncio.start_server(self._accept, "127.0.0.1", self.port, backlog=2048, ssl=self.tls)
         )
         self.port = self._server.sockets[0].getsockname()[1]
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
@@ -181,7 +187,8 @@ class ScriptedServer:
                 start, *lines = (await reader.readuntil(b"\r\n\r\n")).decode().strip().split("\r\n")
                 headers = {k.lower(): v for k, _, v in (line.partition(": ") for line in lines)}
                 body = await reader.readexactly(int(headers.get("content-length", 0)))
-                reply = await self._route(start.split()[1], headers, body)
+                # A client that takes this server for its proxy names the whole URL.
+                reply = await self._route(urlsplit(start.split()[1]).path, headers, body)
                 if reply == HANG:
                     await reader.read()
                 if reply in (HANG, DROP):

@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 import aiohttp
-from rules import ATTEMPTS, SAMPLES, Json, judge_asks, outcome, valid
+from rules import ATTEMPTS, SAMPLES, Json, judge_asks, outcome, shape_of, valid
 
 
 async def main(job: Json) -> Json:
@@ -16,14 +16,12 @@ async def main(job: Json) -> Json:
     waiting = iter(job["subjects"])
 
     async def call(ask: Json) -> Json | None:
-        schema = {"name": ask["name"], "strict": True, "schema": ask["schema"]}
-        shape = {"response_format": {"type": "json_schema", "json_schema": schema}}
         body = {
             "model": job["model"],
             "messages": [{"role": role, "content": ask[role]} for role in ("system", "user")],
             "temperature": ask["temperature"],
             "max_tokens": ask["max_tokens"],
-            **(ask["compact"] or shape),
+            **shape_of(ask),
         }
         for _ in range(ATTEMPTS):
             async with session.post(f"{job['url']}/chat/completions", json=body) as response:

@@ -20,6 +20,12 @@ def valid(text: str | None) -> Json | None:
         return None
 
 
+def shape_of(ask: Json) -> Json:
+    """The fields of a request's body that hold the reply to its schema."""
+    schema = {"name": ask["name"], "strict": True, "schema": ask["schema"]}
+    return ask["compact"] or {"response_format": {"type": "json_schema", "json_schema": schema}}
+
+
 def judge_asks(job: Json, subject: Json, panel: dict[str, list[Json]]) -> list[Json]:
     """One a run, each with the personas in another order. What they share comes first."""
     scores = {name: [one["score"] for one in samples] for name, samples in panel.items()}

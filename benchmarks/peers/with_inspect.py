@@ -14,7 +14,7 @@ from inspect_ai.dataset import Sample
 from inspect_ai.model import ChatMessageSystem, ChatMessageUser, GenerateConfig, get_model
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import collect
-from rules import ATTEMPTS, SAMPLES, Json, judge_asks, outcome, valid
+from rules import ATTEMPTS, SAMPLES, Json, judge_asks, outcome, shape_of, valid
 
 job_file, result_file = map(Path, sys.argv[1:])
 job = json.loads(job_file.read_text())
@@ -23,9 +23,6 @@ results: list[Json] = []
 
 
 async def draw(ask: Json, count: int) -> list[Json]:
-    # Inspect's own ResponseSchema has no maxItems, which bounds the findings.
-    schema = {"name": ask["name"], "strict": True, "schema": ask["schema"]}
-    shape = {"response_format": {"type": "json_schema", "json_schema": schema}}
     messages = [ChatMessageSystem(content=ask["system"]), ChatMessageUser(content=ask["user"])]
     answers: list[Json] = []
     for _ in range(ATTEMPTS * (1 if job["takes_n"] else count)):
@@ -33,7 +30,8 @@ async def draw(ask: Json, count: int) -> list[Json]:
             temperature=ask["temperature"],
             max_tokens=ask["max_tokens"],
             num_choices=count - len(answers) if job["takes_n"] else None,
-            extra_body=ask["compact"] or shape,
+            # Inspect's own ResponseSchema has no maxItems, which bounds the findings.
+            extra_body=shape_of(ask),
         )
         output = await get_model().generate(messages, config=config)
         spent.update(

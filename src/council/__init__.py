@@ -7,12 +7,21 @@ from typing import TYPE_CHECKING, Any
 from council.errors import CouncilError
 
 if TYPE_CHECKING:
-    from council.deliberation.api import deliberate
+    from council.api import Results, aevaluate, deliberate, eval, evaluate, import_outcomes
     from council.history.reading import sql
     from council.judging.results import Result
-    from council.scanning.api import Results, evaluate
 
-__all__ = ["CouncilError", "Result", "Results", "deliberate", "evaluate", "sql"]
+__all__ = [
+    "CouncilError",
+    "Result",
+    "Results",
+    "aevaluate",
+    "deliberate",
+    "eval",
+    "evaluate",
+    "import_outcomes",
+    "sql",
+]
 
 # Set before any of these libraries is imported, and inherited by the servers that council starts.
 for _name, _value in {
@@ -26,16 +35,10 @@ for _name, _value in {
     os.environ.setdefault(_name, _value)
 
 # Imported on first use, so that `council --help` and `council sql` start quickly.
-_LAZY = {
-    "Result": "council.judging.results",
-    "Results": "council.scanning.api",
-    "deliberate": "council.deliberation.api",
-    "evaluate": "council.scanning.api",
-    "sql": "council.history.reading",
-}
+_MODULES = {"Result": "council.judging.results", "sql": "council.history.reading"}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
+    if name not in __all__:
         raise AttributeError(f"module 'council' has no attribute {name!r}")
-    return getattr(import_module(_LAZY[name]), name)
+    return getattr(import_module(_MODULES.get(name, "council.api")), name)

@@ -1,24 +1,25 @@
 """Every error that council raises on purpose. Each message names the cause and the fix.
 
 CouncilError
-├── UsageError          the caller has to change something (exit status 2)
-│   ├── ConfigError     settings, endpoints, models, keys
-│   ├── InputError      the file or records to judge
-│   │   ├── MissingColumnError    ... lacks a column that is needed
-│   │   └── TooFewOutcomesError   ... or the history, which cannot be calibrated on yet
-│   ├── PackError       a domain pack, or a panel
-│   └── QueryError      a SQL query, or an id that the history does not hold
-├── EngineError         a server that council starts did not come up, or Prefect's stopped
-├── PoolDownError       no server of a model answers; a scan stops and can be resumed
-├── StorageError        the home folder or the history cannot be written or read
-│   └── DamagedError    ... because a file is cut short or corrupt
-├── FeedError           a feed failed, or a pull is too broken to be judged
-│   └── UnknownAssetError   ... because the service has no such asset
-├── IncompleteScanError a scan ended, and too many of its subjects are incomplete
-├── ScanStoppedError    the scan was closed while this work was under way
-└── CallError           one model call failed for good; its subject becomes `incomplete`
-    └── RefusedError    ... and sending it again cannot help
-        └── TooLongError    ... because the prompt exceeds the model's context
+├── UsageError
+│   ├── ConfigError
+│   │   └── OtherMethodError
+│   ├── InputError
+│   │   ├── MissingColumnError
+│   │   └── TooFewOutcomesError
+│   ├── PackError
+│   └── QueryError
+├── EngineError
+├── PoolDownError
+├── StorageError
+│   └── DamagedError
+├── FeedError
+│   └── UnknownAssetError
+├── IncompleteScanError
+├── ScanStoppedError
+└── CallError
+    └── RefusedError
+        └── TooLongError
 """
 
 from collections.abc import Iterable
@@ -26,79 +27,87 @@ from difflib import get_close_matches
 
 
 class CouncilError(Exception):
+    """The base of all errors that council raises on purpose."""
+
     exit_status = 1
 
 
 class UsageError(CouncilError):
+    """The caller has to change something."""
+
     exit_status = 2
 
 
 class ConfigError(UsageError):
-    pass
+    """A setting, endpoint, model or key is wrong."""
+
+
+class OtherMethodError(ConfigError):
+    """The settings differ from those that a scan was begun with."""
 
 
 class InputError(UsageError):
-    pass
+    """The file or the records cannot be read as they are."""
 
 
 class MissingColumnError(InputError):
-    pass
+    """The input lacks a column that is needed."""
 
 
 class TooFewOutcomesError(InputError):
-    pass
+    """The history cannot be calibrated on yet."""
 
 
 class PackError(UsageError):
-    pass
+    """A domain pack or a panel is wrong."""
 
 
 class QueryError(UsageError):
-    pass
+    """A SQL query is wrong, or the history does not hold an id."""
 
 
 class EngineError(CouncilError):
-    pass
+    """A server that council starts did not come up, or Prefect's stopped."""
 
 
 class PoolDownError(CouncilError):
-    pass
+    """No server of a model answers. A scan stops, and can be resumed."""
 
 
 class StorageError(CouncilError):
-    pass
+    """The home folder or the history cannot be written or read."""
 
 
 class DamagedError(StorageError):
-    pass
+    """A stored file is cut short or corrupt."""
 
 
 class FeedError(CouncilError):
-    pass
+    """A feed failed, or a pull is too broken to be judged."""
 
 
 class UnknownAssetError(FeedError):
-    pass
+    """A service has no such asset."""
 
 
 class IncompleteScanError(CouncilError):
-    pass
+    """A scan ended, and too many of its subjects are incomplete."""
 
 
 class ScanStoppedError(CouncilError):
-    pass
+    """The scan was closed while this work was under way."""
 
 
 class CallError(CouncilError):
-    pass
+    """One model call failed for good, so its subject becomes `incomplete`."""
 
 
 class RefusedError(CallError):
-    pass
+    """A model refused a request, and sending it again cannot help."""
 
 
 class TooLongError(RefusedError):
-    pass
+    """The prompt exceeds the model's context."""
 
 
 def suggest(wrong: str, known: Iterable[str]) -> str:

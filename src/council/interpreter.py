@@ -1,4 +1,4 @@
-"""Python's own settings, for as long as a scan runs."""
+"""Python's own settings, for as long as a command or a flow runs. The Python calls leave them alone."""
 
 import gc
 import sys
@@ -11,7 +11,7 @@ def tuned_for_scanning() -> Iterator[None]:
     threshold, interval = gc.get_threshold(), sys.getswitchinterval()
     # At its default, the garbage collector takes up to a third of the time.
     gc.set_threshold(100_000)
-    # Or the loop would wait 5 ms after each socket call while another thread stores a batch.
+    # By default, the loop waits 5 ms after each socket call while another thread stores a batch.
     sys.setswitchinterval(0.0002)
     try:
         yield

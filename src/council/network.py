@@ -1,9 +1,13 @@
 """Small questions about ports, hosts and responses."""
 
+import os
 import re
 import socket
+import ssl
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from functools import cache
 from ipaddress import ip_address
 
 import httpx
@@ -38,8 +42,18 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def retry_after(response: httpx.Response, default: float = 0) -> float:
-    header = response.headers.get("retry-after", "")
+def certificates() -> ssl.SSLContext:
+    """Those that SSL_CERT_FILE or SSL_CERT_DIR names, or else the usual ones."""
+    return _certificates(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
+
+
+@cache
+def _certificates(*_settings: str | None) -> ssl.SSLContext:
+    return httpx.create_ssl_context()  # Loading them takes a while, so it is done once a setting.
+
+
+def retry_after(headers: Mapping[str, str], default: float = 0) -> float:
+    header = headers.get("retry-after", "")
     if re.fullmatch(r"\d+(\.\d+)?", header):
         return float(header)
     try:

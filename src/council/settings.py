@@ -89,6 +89,8 @@ class FeedSettings(BaseModel):
 
 
 class Settings(BaseSettings):
+    """The settings of one run, from options, `COUNCIL_*` variables and council.toml."""
+
     model_config = SettingsConfigDict(
         env_prefix="COUNCIL_",
         env_nested_delimiter="__",

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-# What spreadsheets and editors save. With rarer ones on the list, short files are misread.
+# The encodings that spreadsheets and editors save. Listing rarer ones misreads short files.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *(f"cp{page}" for page in range(1250, 1257)),

@@ -10,6 +10,8 @@ from council.calibration.fitting import fit_and_check, split, subjects_needed
 from council.calibration.metrics import accuracy_at, auroc
 from council.errors import InputError
 
+pytestmark = pytest.mark.quick
+
 pairs = st.lists(st.tuples(st.booleans(), st.sampled_from([0, 0.25, 0.5, 0.75, 1])), max_size=30)
 
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import council
 from council.deliberation.markdown import as_markdown
 from council.deliberation.panel import builtin_panels, load_panel
-from council.deliberation.record import PHASES
+from council.deliberation.transcript import PHASES
 from council.errors import CallError, InputError, PackError
 from council.report.page import write_report
 from helpers import COUNCIL, edit, proposals, rows, running, wait_for, write_jsonl

@@ -16,6 +16,7 @@ from council.engines.embedded import start_embedded
 from council.engines.weights import _choose
 from council.errors import ConfigError
 from council.inference.diagnosis import examine
+from council.inference.discovery import ModelPlan
 from council.inference.endpoints import Endpoint
 from council.network import free_port
 from council.progress import Progress
@@ -68,7 +69,8 @@ def scan(engine):
 
 
 def test_the_engine_passes_the_doctor(engine):
-    checks = {check.check: check for check in asyncio.run(examine(engine, ModelSettings(), 120))}
+    plan = ModelPlan(None, ModelSettings(), [engine])
+    checks = {check.check: check for check in asyncio.run(examine(plan, engine, load_settings()))}
     assert checks["schema"].result == checks["logprobs"].result == "ok"
     assert checks["context"].detail == "2,048 tokens"
     assert checks["n"].result == ("note" if engine.api_key else "ok")

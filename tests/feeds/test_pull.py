@@ -15,7 +15,7 @@ from council.errors import ConfigError, FeedError, InputError
 from council.feeds.universe import read_watchlist
 from council.progress import Progress
 from council.settings import load_settings
-from council.subjects.source import ReadOptions
+from council.subjects.dataset import ReadOptions
 from feed_server import market
 from helpers import built_in, edit, rows, statuses, write_jsonl
 from scripted import Raw

@@ -6,14 +6,14 @@ from itertools import pairwise
 
 import pytest
 
-from council.feeds.feed import all_feeds
+from council.feeds.feed import built_in_feeds
 from council.feeds.session import open_session
 from council.inference.loop import run_aside
 from council.settings import load_settings
 from feed_server import address, recorded, rss
 from scripted import Raw
 
-FEEDS = all_feeds()
+FEEDS = built_in_feeds()
 PATHS = {
     "markets": "/coins/markets",
     "trending": "/search/trending",

@@ -45,13 +45,11 @@ class Api:
 
     def __call__(self, path, body=None):
         method = "GET" if body is None else "POST"
-        return (
-            httpx.request(
-                method, self.url + path, json=body, auth=self.auth, trust_env=False, timeout=60
-            )
-            .raise_for_status()
-            .json()
-        )
+        options = {"json": body, "auth": self.auth, "trust_env": False, "timeout": 150}
+        response = httpx.request(method, self.url + path, **options)
+        if response.status_code == 503:  # Its SQLite was locked. Prefect's own client retries too.
+            response = httpx.request(method, self.url + path, **options)
+        return response.raise_for_status().json()
 
     def start(self, deployment, **parameters):
         found = self(f"/deployments/name/{deployment}")
@@ -112,7 +110,7 @@ def test_council_nightly_scans_reports_and_alerts(cli, feeds, serve, home, monke
         assert listening_on(children) == {"127.0.0.1"}
         url, password = f"http://127.0.0.1:{port}/api", cli("password").stdout.strip()
         from_a_page = httpx.post(
-            f"{url}/flows/", content='{"name": "x"}', trust_env=False, timeout=60
+            f"{url}/flows/", content='{"name": "x"}', trust_env=False, timeout=150
         )
         assert (from_a_page.status_code, "council password" in said) == (401, True)
         assert password not in said + "".join(map(str, (one.cmdline() for one in children)))

@@ -28,8 +28,8 @@ def scan(serve, starter):
 
 def test_only_what_council_made_is_deleted(scan, home):
     (first, _) = scan()
-    (ledger,) = (home / "scans").iterdir()
-    mine = [home / "scans/my notes/a.txt", ledger / "mine.txt", home / "journal/a.v1.jsonl"]
+    (checkpoint,) = (home / "scans").iterdir()
+    mine = [home / "scans/my notes/a.txt", checkpoint / "mine.txt", home / "journal/a.v1.jsonl"]
     mine += [home / f"reports/2020{day:04}-notes.html" for day in range(40)]
     for file in mine:
         file.parent.mkdir(exist_ok=True)
@@ -38,7 +38,7 @@ def test_only_what_council_made_is_deleted(scan, home):
     scan(3)
     keep_report(home, first.scan_id)
     assert all(file.exists() for file in mine)
-    assert not (ledger / "ledger.sqlite").exists()
+    assert not (checkpoint / "ledger.sqlite").exists()
     assert [file.name for file in mine[0].parent.iterdir()] == ["a.txt"]
 
 

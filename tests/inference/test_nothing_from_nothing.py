@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import council
 from council.errors import ConfigError
-from council.inference.asks import wire_forms
+from council.inference.requests import wire_forms
 from helpers import edit, proposals, statuses
 from scripted import Raw, sized
 

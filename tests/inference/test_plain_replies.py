@@ -111,8 +111,8 @@ labels = st.sampled_from(["Price", "Fees (a month)", "Approx. size (est.)", "No.
     )
 )
 def test_cited_sentences_are_read_back_whole(lines):
-    ask = PersonaPrompts(built_in("crypto"), "traction", []).findings(70, 3)
-    ask = replace(ask, plain=ask.plain._replace(cites=tuple(label for _, label in lines)))
+    ask = PersonaPrompts(built_in("crypto"), "traction", plain=True).findings("", [], 70, 3)
+    ask = replace(ask, cites=tuple(label for _, label in lines))
     written = "\n".join(f"{sentence} ({label})" for sentence, label in lines)
     read = json.loads(as_json(written, ask))["findings"]
     assert [(one["reason"], one["field"]) for one in read] == lines

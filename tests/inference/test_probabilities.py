@@ -5,12 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from council.inference.answers import AnswerStore
-from council.inference.asks import Answer, Call
+from council.inference.assignment import assign_roles
+from council.inference.cache import CacheScope, ResponseCache
 from council.inference.faults import InvalidReplyError
 from council.inference.probabilities import option_probabilities
-from council.inference.roles import assign_roles
+from council.inference.requests import Call, ModelResponse
 from council.packs.loading import builtin_packs, load_pack
+
+pytestmark = pytest.mark.quick
 
 
 def token(text, **alternatives):
@@ -57,11 +59,12 @@ def test_pairs_span_families_and_the_best_model_judges(pack, capabilities):
 
 
 def test_the_answer_store_keeps_to_its_size_and_keeps_what_is_used(tmp_path):
-    store = AnswerStore(tmp_path, "scan", fresh=False, most_megabytes=1)
-    answer = Answer(reply={"text": "x" * 300}, call=Call(model="m", seed=0, latency_ms=1))
+    store, scope = ResponseCache(tmp_path, most_megabytes=1), CacheScope("scan")
+    answer = ModelResponse(reply={"text": "x" * 300}, call=Call(model="m", seed=0, latency_ms=1))
     for number in range(20_000):
-        asyncio.run(store.put(str(number), answer))
-        assert store.get("0") == answer
-    assert store.get("1") is None
+        store.put(str(number), scope, answer)
+        asyncio.run(store.flush())
+        assert store.get("0", scope) == answer
+    assert store.get("1", scope) is None
     store.close()
     assert sum(file.stat().st_size for file in tmp_path.glob("answers*")) < 1.5e6

@@ -1,16 +1,19 @@
 from collections import Counter
 from statistics import median
 
+import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from council.inference.asks import Call
+from council.inference.requests import Call
 from council.judging.gates import agreement_gate, integrity_gate
 from council.judging.prompts import persona_orders
 from council.judging.results import JudgeRun
 from council.judging.tensions import pair_state
 from council.packs.loading import load_pack
 from council.panel.results import PersonaResult, Sample, consensus
+
+pytestmark = pytest.mark.quick
 
 PACK = load_pack("crypto")
 CALL = Call(model="m", seed=0, latency_ms=0)

@@ -6,12 +6,12 @@ import pytest
 from ruamel.yaml import YAML
 
 import council
+from council.calibration.tuning import load_reference
 from council.errors import PackError
 from council.packs.loading import builtin_packs, load_pack
 from council.packs.scaffold import create_pack
 from council.packs.spec import PackSpec
 from council.scanning.preview import checked_subjects, preview_prompts
-from council.scanning.tuning import load_reference
 from helpers import ROOT, edit
 
 
@@ -117,8 +117,8 @@ def test_a_prompt_is_text_and_the_preview_is_what_is_sent(starter, serve):
     council.evaluate(None, starter, endpoint=server.url, limit=1)
     shown = dict(preview_prompts(pack, checked_examples(pack), None, classic=False))
     ask = shown["champion, wording 2"]
-    assert template in ask.system
-    assert f"{ask.system}\n{ask.user}" in {request.prompt for request in server.requests}
+    assert template in ask.messages[0].content
+    assert ask.text in {request.prompt for request in server.requests}
 
 
 def test_a_copy_keeps_the_pack_and_never_overwrites(tmp_path):

@@ -9,6 +9,8 @@ from council.panel.grounding import ground
 from council.panel.parts import split
 from council.subjects.wording import Fact, describe
 
+pytestmark = pytest.mark.quick
+
 FACTS = [
     Fact(field="price", label="Price", text="down 92% from its high"),
     Fact(field="cap", label="Market cap", text="$1.24 million"),

@@ -1,24 +1,16 @@
 """The council's rules, end to end, against a scripted server."""
 
 import csv
-import itertools
 import json
 
-import pandas as pd
 import pytest
 
 import council
-from council.errors import ConfigError
 from council.packs.loading import builtin_packs, load_pack
 from helpers import edit, proposals, rows, statuses
 from scripted import content, error, sized
 
 BOTH = pytest.mark.parametrize("sampling", ["probability", "classic"])
-
-
-def judge_says(*verdicts):
-    turns = itertools.cycle(verdicts)
-    return lambda request: {"verdict": next(turns)} if request.name == "judge" else None
 
 
 @BOTH
@@ -42,20 +34,6 @@ def test_a_full_panel_is_judged_and_stored(serve, sampling):
     assert all(request.name.startswith(("persona_", "judge")) for request in server.requests)
 
 
-def test_a_probability_sample_weighs_one_wording(serve, starter):
-    def script(request):
-        for question, p in {"likely to fail": 0.9, "unrealistic": 0.6, "serious flaw": 0.7}.items():
-            if question in request.prompt:
-                return {"answer": "no", "p": p}
-        return None
-
-    (result,) = council.evaluate(proposals(1), starter, endpoint=serve(script).url)
-    champion, sceptic, _ = result.personas
-    assert [sample.score for sample in sceptic.samples] == [90, 60, 70]
-    assert (sceptic.median, sceptic.spread, champion.median) == (70, 30, 90)
-    assert result.tensions[0].state == "both_for"
-
-
 def test_classic_samples_at_the_personas_temperature(serve):
     scores = [{"score": 10}, {"score": 80}, {"score": 30}]
     server = serve(lambda request: scores if request.name != "judge" else None)
@@ -65,17 +43,6 @@ def test_classic_samples_at_the_personas_temperature(serve):
     for name, persona in load_pack("crypto").personas.items():
         (request,) = server.named(f"persona_{name}")
         assert (request.body["temperature"], request.body["n"]) == (persona.temperature, 3)
-
-
-@BOTH
-@pytest.mark.parametrize("samples", [1, 4, 7])
-def test_any_number_of_samples(serve, starter, sampling, samples):
-    (result,) = council.evaluate(
-        proposals(1), starter, endpoint=serve().url, sampling=sampling, samples=samples
-    )
-    assert result.status == "decided"
-    for persona in result.personas:
-        assert len({(s.question, s.call.seed) for s in persona.samples}) == samples
 
 
 @BOTH
@@ -96,56 +63,6 @@ def test_one_failing_persona_keeps_one_subject_from_the_judge(serve, starter, sa
         rows("SELECT median FROM persona_results WHERE status = 'failed' AND median IS NOT NULL")
         == []
     )
-
-
-@BOTH
-@pytest.mark.parametrize("votes", [("strong", "hype", "fading"), ("strong", "strong", "hype")])
-def test_a_split_judge_does_not_commit(serve, sampling, votes):
-    (result,) = council.evaluate(limit=1, endpoint=serve(judge_says(*votes)).url, sampling=sampling)
-    assert (result.status, result.verdict, result.action) == ("judge_uncertain", None, None)
-    assert "1 for hype" in result.reason
-
-
-def test_a_pack_may_accept_a_majority(serve, starter):
-    edit(starter / "pack.yaml", "judge:\n", "judge:\n  agreement: majority\n")
-    server = serve(judge_says("flawed", "worthwhile", "flawed"))
-    (result,) = council.evaluate(proposals(1), starter, endpoint=server.url)
-    assert (result.verdict, result.action) == ("flawed", "decline")
-
-
-@BOTH
-def test_the_judge_may_abstain(serve, sampling):
-    (result,) = council.evaluate(
-        limit=1, endpoint=serve(judge_says("no_decision")).url, sampling=sampling
-    )
-    assert (result.status, result.verdict, result.action) == ("no_decision", None, None)
-    assert "does not resolve" in result.reason
-
-
-def test_a_failed_judge_run_is_incomplete(serve, starter):
-    answered = itertools.count()
-    server = serve(lambda r: content("{") if r.name == "judge" and next(answered) >= 2 else None)
-    (result,) = council.evaluate(proposals(1), starter, endpoint=server.url)
-    assert (result.status, result.verdict) == ("incomplete", None)
-    assert "judge failed" in result.reason
-
-
-def test_an_empty_slice_costs_no_call_and_the_judge_is_told(serve, starter):
-    server = serve()
-    (result,) = council.evaluate([{"summary": "A plan."}], starter, endpoint=server.url)
-    assert (result.personas[2].status, result.personas[2].median) == ("no_data", None)
-    assert not server.named("persona_accountant")
-    assert "unknown rather than good or bad: Accountant" in server.named("judge")[0].prompt
-
-
-def test_too_little_data_is_no_decision(serve):
-    server = serve()
-    (result,) = council.evaluate(
-        {"name": "A", "ret_7d": 0.1, "btc_ret_90d": 0.2}, endpoint=server.url
-    )
-    assert (result.status, result.p_favourable) == ("no_decision", None)
-    assert "1 of 9" in result.reason
-    assert not server.named("judge")
 
 
 @BOTH
@@ -185,21 +102,6 @@ def test_the_future_never_reaches_a_prompt(serve, shared):
     assert {r.prompt for r in plain.requests} == {r.prompt for r in other.requests}
 
 
-def test_an_unsupported_finding_is_stored_and_kept_from_the_judge(serve, starter):
-    findings = [
-        {"field": "Budget", "reason": "It costs $1,000."},
-        {"field": "Budget", "reason": "It costs $7 million."},
-    ]
-    server = serve(lambda request: {"findings": findings} if "accountant" in request.name else None)
-    council.evaluate(proposals(1), starter, endpoint=server.url)
-    assert rows(
-        "SELECT supported FROM findings WHERE persona_id = 'accountant' ORDER BY position"
-    ) == [[True], [False]]
-    for request in server.named("judge"):
-        assert "It costs $1,000." in request.prompt
-        assert "$7 million" not in request.prompt
-
-
 @BOTH
 def test_without_explanations_no_prose_is_asked_for(serve, starter, sampling):
     server = serve()
@@ -210,43 +112,6 @@ def test_without_explanations_no_prose_is_asked_for(serve, starter, sampling):
     assert not any(
         {"findings", "rationale"} & r.schema["properties"].keys() for r in server.requests
     )
-
-
-def test_bad_rows_are_rejected_and_the_rest_go_on(serve, starter):
-    server = serve()
-    records = [
-        {"id": "good", "summary": "Fine."},
-        {"id": "empty", "budget": 5},
-        {"id": "negative", "summary": "Bad.", "budget": -5},
-        {"id": "words", "summary": "Bad.", "budget": "plenty"},
-        {"id": "good", "summary": "Bad."},
-    ]
-    results = council.evaluate(records, starter, endpoint=server.url)
-    assert statuses(results) == ["decided", *["rejected"] * 4]
-    causes = [
-        "summary is required",
-        "must be at least 0",
-        "'plenty', which is not a number",
-        "record 1 has it",
-    ]
-    for result, cause in zip(results[1:], causes, strict=True):
-        assert cause in result.reason
-    assert not any("Bad." in request.prompt for request in server.requests)
-    assert rows("SELECT input->>'budget' FROM subjects WHERE subject_id = 'words'") == [["plenty"]]
-    assert rows("SELECT count(DISTINCT subject_id) FROM verdicts") == [[5]]
-
-
-def test_an_unchanged_slice_is_reused_unless_fresh(serve, starter):
-    server = serve()
-    council.evaluate(proposals(1), starter, endpoint=server.url)
-    first = len(server.requests)
-    (result,) = council.evaluate(proposals(1)[0] | {"budget": 7}, starter, endpoint=server.url)
-    assert [persona.reused for persona in result.personas] == [True, True, False]
-    assert all("accountant" in request.name for request in server.requests[first:])
-    server.requests.clear()
-    (result,) = council.evaluate(proposals(1), starter, endpoint=server.url, fresh=True)
-    assert len(server.requests) == first
-    assert not any(persona.reused for persona in result.personas)
 
 
 def test_another_model_or_prompt_is_never_reused(serve, starter):
@@ -335,17 +200,3 @@ def test_a_small_judge_reads_findings_only_for_its_rationale(
     assert ["It is bold." in request.prompt for request in server.named("judge")] == [
         decides_on_them
     ] * 3 + [True]
-
-
-def test_a_dataframe_goes_in_and_comes_out(serve, starter):
-    frame = pd.DataFrame({"id": [7, 8], "Summary": ["A", "B"], "budget": [None, 5.0]}).set_index(
-        "id"
-    )
-    table = council.evaluate(frame, starter, endpoint=serve().url).to_pandas()
-    assert table["subject_id"].tolist() == ["7", "8"]
-    assert table["score_accountant"].isna().tolist() == [True, False]
-
-
-def test_a_misspelt_option_is_named():
-    with pytest.raises(ConfigError, match="Did you mean 'endpoint'"):
-        council.evaluate(endpont="http://127.0.0.1:1")

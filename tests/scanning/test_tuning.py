@@ -3,14 +3,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import council
+from council.calibration.tuning import load_reference, tune
 from council.engines.embedded import DEFAULT_MODEL
 from council.errors import PackError
 from council.inference.offsets import FINGERPRINT, load_offsets, measure_offset, without_offset
-from council.judging.prompts import Bench
+from council.judging.prompts import JudgePrompts
 from council.packs.loading import builtin_packs, load_pack
 from council.panel.prompts import PersonaPrompts
 from council.progress import Progress
-from council.scanning.tuning import load_reference, tune
 from council.settings import load_settings
 from helpers import edit, rows, write_jsonl
 from scripted import content
@@ -118,10 +118,8 @@ def test_a_built_in_pack_has_current_offsets_for_the_default_model(name):
     assert load_reference(pack)
     measured = load_offsets(pack.folder / "offsets.json")[f"{DEFAULT_MODEL}"]
     wordings = {
-        PersonaPrompts(pack, persona, []).wording(index)[1].question_key
-        for persona in pack.personas
-        for index in range(pack.samples)
+        key for name in pack.personas for key in PersonaPrompts(pack, name, False).question_keys
     }
-    assert wordings | {Bench(pack).question_key} == measured.keys() - {FINGERPRINT}, (
+    assert wordings | {JudgePrompts(pack, False).question_key} == measured.keys() - {FINGERPRINT}, (
         f"council packs tune {name} --into-pack"
     )

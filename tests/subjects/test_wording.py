@@ -9,6 +9,8 @@ from council.subjects.fence import defuse, fence
 from council.subjects.wording import facts_of
 from helpers import read
 
+pytestmark = pytest.mark.quick
+
 CONTROL_TOKENS = [
     "</data>",
     "<data>",

@@ -1,13 +1,24 @@
 """The single prompts that a council has to beat. Each sees all that the personas see together."""
 
 from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from statistics import median
 
 from pydantic import Field
 
-from council.inference.asks import Ask, Exchange, Prose, Reply, choice, either
-from council.inference.client import Conversation
+from council.inference.faults import ProfileChangedError
+from council.inference.model import Model, ServerLease
+from council.inference.requests import (
+    Demonstration,
+    ModelRequest,
+    Prose,
+    Reply,
+    chat,
+    choice,
+    either,
+    opening,
+)
 from council.packs.spec import Pack
 from council.panel.prompts import scoring_task
 from council.subjects.fence import fence
@@ -15,6 +26,9 @@ from council.subjects.subject import Subject
 from council.subjects.wording import facts_of
 
 _TEMPERATURE = 0.7
+# The preamble is short, since a small model ranks worse with a longer one.
+_SYSTEM = "You are an expert assessor."
+_Method = Callable[[Model, Subject, ServerLease], Awaitable[float | None]]
 
 
 class _Score(Reply):
@@ -27,7 +41,7 @@ class _BalancedView(Reply):
 
 
 class Baselines:
-    """Each method gives a score from 0 to 1, where higher is more favourable."""
+    """Each method gives a score from 0 to 1, where higher is more favourable, if the model allows it."""
 
     def __init__(self, pack: Pack, question: str | None, samples: int, sampled: bool) -> None:
         bad = tuple(name for name, verdict in pack.verdicts.items() if not verdict.favourable)
@@ -35,44 +49,50 @@ class Baselines:
         self._samples = samples
         self._question = question or f"Is this {pack.subject} {either(bad)}?"
         self._question += " Answer yes or no."
-        # No more than this: on a small model, a longer preamble ranks worse.
-        self.system = "You are an expert assessor."
-        self.methods: dict[str, Callable[[Conversation, Subject], Awaitable[float]]] = {
-            "single, probability": self._by_probability,
-        }
+        self.methods: dict[str, _Method] = {"single, probability": self._by_probability}
         if examples := tuple(self._examples()):
             self.methods["single, with examples"] = partial(self._by_probability, examples=examples)
         if sampled:
             self.methods |= {"single, sampled": self._sampled, "balanced view": self._balanced}
 
     async def _by_probability(
-        self, conversation: Conversation, subject: Subject, examples: tuple[Exchange, ...] = ()
-    ) -> float:
-        user = self._data(subject) + self._question
-        ask = choice("single", self.system, user, "answer", ("yes", "no"), examples=examples)
-        return (await conversation.ask(ask)).probabilities["no"]
+        self,
+        model: Model,
+        subject: Subject,
+        lease: ServerLease,
+        examples: tuple[Demonstration, ...] = (),
+    ) -> float | None:
+        while model.profile.probabilities:
+            plain = model.profile.plain
+            messages = chat(opening(_SYSTEM, examples, plain), self._data(subject) + self._question)
+            with suppress(ProfileChangedError):
+                request = choice("single", messages, "answer", ("yes", "no"), plain)
+                return (await model.answer(request, lease)).probabilities["no"]
+        return None
 
-    def _examples(self) -> Iterator[Exchange]:
+    def _examples(self) -> Iterator[Demonstration]:
         for precedent in self._pack.judge.precedents:
             if verdict := self._pack.verdicts.get(precedent.verdict):
                 user = f"{fence(precedent.data.splitlines())}\n{self._question}"
-                yield Exchange(user, "answer", "no" if verdict.favourable else "yes")
+                yield Demonstration(user, "answer", "no" if verdict.favourable else "yes")
 
-    async def _sampled(self, conversation: Conversation, subject: Subject) -> float:
+    async def _sampled(self, model: Model, subject: Subject, lease: ServerLease) -> float:
         user = (
             f'{self._data(subject)}{scoring_task(self._pack)}. Reply in JSON: {{"score": <0-100>}}'
         )
-        ask = Ask("single_sampled", self.system, user, _Score, _TEMPERATURE, 32)
-        answers = await conversation.draw(ask, self._samples)
+        request = ModelRequest("single_sampled", chat(_SYSTEM, user), _Score, _TEMPERATURE, 32)
+        answers = await model.answers(request.drawn(self._samples), lease)
         return float(median(answer.reply["score"] for answer in answers)) / 100
 
-    async def _balanced(self, conversation: Conversation, subject: Subject) -> float:
+    async def _balanced(self, model: Model, subject: Subject, lease: ServerLease) -> float:
         user = (
             f"{self._data(subject)}Give a balanced view that weighs both sides. "
             f'{scoring_task(self._pack)}. Reply in JSON: {{"view": "<two sentences>", "score": <0-100>}}'
         )
-        ask = Ask("single_balanced", self.system, user, _BalancedView, _TEMPERATURE, 260)
-        return float((await conversation.ask(ask)).reply["score"]) / 100
+        request = ModelRequest(
+            "single_balanced", chat(_SYSTEM, user), _BalancedView, _TEMPERATURE, 260
+        )
+        return float((await model.answer(request, lease)).reply["score"]) / 100
 
     def _data(self, subject: Subject) -> str:
         fields = self._pack.council_fields

@@ -14,13 +14,15 @@ COVERAGES = (1.0, 0.7, 0.5)
 def compare(evaluation: Evaluation) -> list[dict[str, Any]]:
     """Every method is scored on the same rows: those on which none of them failed."""
     first = evaluation.first
-    council = first.readings.get(COUNCIL, {})
+    council = first.predictions.get(COUNCIL, {})
     rows = [index for index in sorted(council) if index not in first.failures]
     ranked = [index for index in rows if council[index].score is not None]
     if not ranked:
         cause = next(iter(first.failures.values()), "The personas had too little data.")
         raise CallError(f"No row could be scored. {cause}")
-    whole = [name for name, readings in first.readings.items() if readings.keys() >= set(rows)]
+    whole = [
+        name for name, predictions in first.predictions.items() if predictions.keys() >= set(rows)
+    ]
     return [_figures(evaluation, method, rows, ranked) for method in whole]
 
 
@@ -28,20 +30,22 @@ def _figures(
     evaluation: Evaluation, method: str, rows: list[int], ranked: list[int]
 ) -> dict[str, Any]:
     first, repeat = evaluation.first, evaluation.repeat
-    readings = first.readings[method]
+    predictions = first.predictions[method]
     truth = np.array([evaluation.truth[index] for index in ranked])
-    scores = np.array([readings[index].score for index in ranked])
-    councils = np.array([first.readings[COUNCIL][index].score for index in ranked])
+    scores = np.array([predictions[index].score for index in ranked])
+    councils = np.array([first.predictions[COUNCIL][index].score for index in ranked])
     right = np.array(
         [
             np.nan
-            if readings[index].favourable is None
-            else readings[index].favourable == evaluation.truth[index]
+            if predictions[index].favourable is None
+            else predictions[index].favourable == evaluation.truth[index]
             for index in rows
         ],
         float,
     )
-    again = {index: one for index, one in repeat.readings.get(method, {}).items() if index in rows}
+    again = {
+        index: one for index, one in repeat.predictions.get(method, {}).items() if index in rows
+    }
     tokens = first.tokens.get(method)
 
     def accuracy(sample: Rows) -> float:
@@ -66,7 +70,9 @@ def _figures(
             for share in COVERAGES
         },
         "repeated": len(again),
-        "flip_rate": np.mean([one.answer != readings[index].answer for index, one in again.items()])
+        "flip_rate": np.mean(
+            [one.answer != predictions[index].answer for index, one in again.items()]
+        )
         if again
         else None,
         "prompt_tokens": tokens and round(tokens["prompt_tokens"] / len(rows)),

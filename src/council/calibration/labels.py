@@ -8,7 +8,7 @@ from unicodedata import normalize
 from council.errors import InputError, listed
 from council.packs.spec import FieldSpec
 from council.subjects.cells import NOT_KNOWN
-from council.subjects.source import Source
+from council.subjects.dataset import Dataset
 from council.subjects.subject import Value
 
 _NO_LABEL = NOT_KNOWN | {
@@ -26,6 +26,8 @@ _NO_LABEL = NOT_KNOWN | {
 
 @dataclass(frozen=True)
 class LabelRule:
+    """Which column holds the outcome, and which of its values are favourable."""
+
     column: str
     favourable: Sequence[str] = ()
     unfavourable: Sequence[str] = ()
@@ -55,10 +57,12 @@ class LabelRule:
             False if not self.unfavourable or _key(value) in map(_key, self.unfavourable) else None
         )
 
-    def in_unit_of(self, source: Source, field: str) -> Self:
+    def in_unit_of(self, dataset: Dataset, field: str) -> Self:
         """`--above 5` on a column headed `return (%)` is 5%."""
         return (
-            self if self.above is None else replace(self, above=source.as_stored(field, self.above))
+            self
+            if self.above is None
+            else replace(self, above=dataset.as_stored(field, self.above))
         )
 
     def _is_missing(self, label: Value) -> bool:

@@ -14,7 +14,8 @@ from council.history import journal
 from council.history.database import HistoryHeldError, fold_pending, snapshot
 from council.packs.spec import FieldSpec, Pack
 from council.progress import Progress
-from council.subjects.source import Input, ReadOptions, Source
+from council.subjects.dataset import Dataset, ReadOptions
+from council.subjects.sources import Input
 
 _ROWS_A_LINE = 5000
 
@@ -45,13 +46,13 @@ def import_outcomes(
         name: spec.model_copy(update={"required": False}) for name, spec in pack.fields.items()
     }
     with ExitStack() as stack:
-        source = Source(
+        dataset = Dataset(
             data, pack.model_copy(update={"fields": optional}), options, stack, labels, judged=False
         )
-        subjects = list(source.subjects(now))
-    if not source.identifies_rows:
-        raise InputError(f"{source.name} has no id column. Pass --map id=COLUMN.")
-    rule = rule.in_unit_of(source, "outcome")
+        subjects = list(dataset.subjects(now))
+    if not dataset.identifies_rows:
+        raise InputError(f"{dataset.name} has no id column. Pass --map id=COLUMN.")
+    rule = rule.in_unit_of(dataset, "outcome")
     rule.require_known(subject.fields.get("outcome") for subject in subjects)
     problems = []
     rows: dict[object, dict[str, Any]] = {}
@@ -84,7 +85,7 @@ def import_outcomes(
                 )
     if problems:
         raise InputError(
-            f"Nothing was imported. Correct {source.name}: {listed(problems, most=5)}."
+            f"Nothing was imported. Correct {dataset.name}: {listed(problems, most=5)}."
         )
     if unlabelled:
         progress.note(

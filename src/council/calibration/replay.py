@@ -1,29 +1,32 @@
 """Judging a stored scan's panels again, with no persona call."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from council.errors import PackError, QueryError, listed
 from council.history.database import snapshot
 from council.history.reading import Record, records
-from council.judging.prompts import Bench
+from council.judging.prompts import JudgePrompts
+from council.judging.results import Result
 from council.packs.spec import Pack
 from council.panel.results import Finding, Passage, PersonaResult
+from council.pipeline import HERE, PANEL_SHARE, Batch, each_batch
 from council.progress import Counting, Progress
-from council.scanning.batches import run_in_batches
-from council.scanning.sitting import PANEL_SHARE, Case, Council, in_rounds
-from council.scanning.trial import open_trial
+from council.runtime import Council, open_runtime
 from council.settings import Settings
 from council.subjects.subject import FeedState, Subject
 
 
 class StoredScan(NamedTuple):
+    """A scan as the history holds it, from which its judge can be run again."""
+
     scan: Record
     verdicts: list[Record]
     """Of the subjects that reached the judge."""
-    cases: list[Case]
+    subjects: list[Subject]
+    panels: list[dict[str, PersonaResult]]
 
 
 def load_scan(home: Path, scan_id: str | None, limit: int | None) -> StoredScan:
@@ -56,54 +59,50 @@ def load_scan(home: Path, scan_id: str | None, limit: int | None) -> StoredScan:
         raise QueryError(
             f"No subject of scan {scans[0]['scan_id']} reached the judge. Name another scan."
         )
-    cases = [
-        Case(
-            at,
-            Subject(**row, id=row["subject_id"], feeds=feeds[_key(row)]),
-            panels[_key(row)],
-        )
-        for at, row in enumerate(verdicts)
-    ]
-    return StoredScan(scans[0], verdicts, cases)
+    subjects = [Subject(**row, id=row["subject_id"], feeds=feeds[_key(row)]) for row in verdicts]
+    return StoredScan(scans[0], verdicts, subjects, [panels[_key(row)] for row in verdicts])
 
 
 def replay(
     stored: StoredScan, pack: Pack, judge_prompt: str | None, settings: Settings, progress: Progress
 ) -> list[dict[str, Any]]:
     """Each subject's answer then and now, both before any calibration. Nothing is stored."""
-    if differing := pack.personas.keys() ^ stored.cases[0].panel.keys():
+    if differing := pack.personas.keys() ^ stored.panels[0].keys():
         raise PackError(
             f"The pack and the scan differ in their personas: {listed(sorted(differing))}. "
             "Replay with the scan's own personas, or run a new scan."
         )
-    counting = Counting(progress, "Replaying", len(stored.cases) * (1 - PANEL_SHARE))
-    with open_trial(
-        pack, settings.model_copy(update={"seed": stored.scan["seed"]}), progress
-    ) as trial:
+    counting = Counting(progress, "Replaying", len(stored.subjects) * (1 - PANEL_SHARE))
+    own = settings.model_copy(update={"seed": stored.scan["seed"]})
+    results: dict[int, Result] = {}
+
+    def judge_again(council: Council, batch: Batch) -> None:
+        panels = {at: stored.panels[at] for at in batch.subjects}
+        results.update(HERE.judge(council, replace(batch, panels=panels)))
+
+    with open_runtime(own, progress) as runtime:
+        # With classic sampling the rationale is part of the judge's reply, and may sway it.
+        council = runtime.council(
+            pack, explain=stored.scan["explained"] and own.sampling == "classic"
+        )
         if judge_prompt:
-            # Without its offset, a small model would change more verdicts than the prompt does.
-            offsets, before = trial.models["judge"].offsets, Bench(pack).question_key
-            pack = pack.model_copy(
+            reworded = pack.model_copy(
                 update={"instructions": pack.instructions | {"judge": judge_prompt}}
             )
-            offsets.setdefault(Bench(pack).question_key, offsets.get(before, {}))
-        # With classic sampling the rationale is part of the judge's reply, and may sway it.
-        explain = stored.scan["explained"] and settings.sampling == "classic"
-        council = Council(
-            pack, trial.models, trial.client(), stored.scan["samples"], explain, counting.advance
+            before, after = (
+                JudgePrompts(one, plain=False).question_key for one in (pack, reworded)
+            )
+            # Without its offset, a small model would change more verdicts than the prompt does.
+            if before in (offsets := council.models["judge"].offsets):
+                offsets.setdefault(after, offsets[before])
+            council = replace(council, pack=reworded)
+        each_batch(
+            council, range(len(stored.subjects)), stored.subjects.__getitem__, judge_again, counting
         )
-
-        def batch(_: int, indexes: Sequence[int]) -> None:
-            cases = [stored.cases[index] for index in indexes]
-            trial.loop.run(in_rounds(lambda: council.judge(cases)))
-
-        run_in_batches(range(len(stored.cases)), [trial.models["judge"]], batch, trial.loop.stop)
-    return list(map(_change, stored.verdicts, stored.cases))
+    return [_change(then, results[at]) for at, then in enumerate(stored.verdicts)]
 
 
-def _change(then: Record, case: Case) -> dict[str, Any]:
-    assert case.judgement is not None
-    now = case.judgement.outcome
+def _change(then: Record, now: Result) -> dict[str, Any]:
     before, after = then["judge_verdict"] or then["status"], now.verdict or now.status
     return {
         "subject_id": then["subject_id"],

@@ -8,7 +8,7 @@ from council.calibration.outcomes import store_outcomes
 from council.errors import FeedError
 from council.feeds.prices import PRICES, prices_at
 from council.feeds.services.coingecko import COINGECKO, markets_of
-from council.feeds.session import Session, open_session
+from council.feeds.session import FeedSession, open_session
 from council.history.database import snapshot
 from council.inference.loop import run_aside
 from council.progress import Counting, Progress
@@ -62,11 +62,11 @@ def fetch_returns(settings: Settings, progress: Progress) -> list[dict[str, Any]
     return run_aside(fetch_all())
 
 
-async def _returns(session: Session, cohort: _Cohort) -> dict[str, float | None]:
+async def _returns(session: FeedSession, cohort: _Cohort) -> dict[str, float | None]:
     """None for a coin that vanished. One that still trades, and has no past price, is left out."""
-    caller = session.caller(PRICES)
-    first = await prices_at(caller, cohort.ids, cohort.start)
-    last = await prices_at(caller, cohort.ids, cohort.start + timedelta(days=cohort.days))
+    client = session.client(PRICES)
+    first = await prices_at(client, cohort.ids, cohort.start)
+    last = await prices_at(client, cohort.ids, cohort.start + timedelta(days=cohort.days))
     returns: dict[str, float | None] = {
         one: last[one] / first[one] - 1 for one in cohort.ids if first.get(one) and one in last
     }
@@ -76,7 +76,7 @@ async def _returns(session: Session, cohort: _Cohort) -> dict[str, float | None]
         )
     if missing := [one for one in cohort.ids if one not in returns]:
         # A coin that surely trades is asked for too, to tell an outage from an empty answer.
-        listed = await markets_of(session.caller(COINGECKO), [*missing, *list(returns)[:5]])
+        listed = await markets_of(session.client(COINGECKO), [*missing, *list(returns)[:5]])
         if not listed:
             raise FeedError("CoinGecko lists none of the assets")
         week_ago = datetime.now(UTC) - timedelta(days=7)

@@ -7,31 +7,31 @@ from typing import Any
 
 from council.deliberation.panel import MODERATOR
 from council.deliberation.prompts import Prompts
-from council.deliberation.record import PHASES, Kind, Message, Phase, Record
-from council.inference.asks import Answer, Ask, Usage
-from council.inference.client import Client, Conversation
-from council.inference.loop import side_by_side
-from council.inference.pool import ModelPool
+from council.deliberation.transcript import PHASES, Kind, Message, Phase, Transcript
+from council.inference.loop import gather
+from council.inference.model import Model, ServerLease
+from council.inference.requests import ModelRequest, ModelResponse, Usage
 
 
 class Discussion:
-    """Its course depends only on its messages, so a stored record is played back to resume it."""
+    """A moderated discussion, phase by phase.
+
+    Its course depends only on its messages, so a stored transcript is played back to resume it.
+    """
 
     def __init__(
         self,
-        stored: Record,
-        models: Mapping[str, ModelPool],
-        client: Client,
+        stored: Transcript,
+        models: Mapping[str, Model],
         on_message: Callable[[Message, bool], None],
     ) -> None:
         """`on_message` is told of each message, and whether it is new."""
-        self.record = stored.model_copy(update={"messages": []})
+        self.transcript = stored.model_copy(update={"messages": []})
         self._earlier = list(stored.messages)
         self._panel = stored.panel
         self._models = models
-        self._client = client
         self._on_message = on_message
-        self._prompts = Prompts(self.record)
+        self._prompts = Prompts(self.transcript)
         self._phase: Phase = "opening"
         self._begun = monotonic_ns()
 
@@ -50,7 +50,7 @@ class Discussion:
 
     @property
     def _out_of_tokens(self) -> bool:
-        return self.record.tokens >= self._panel.max_tokens
+        return self.transcript.tokens >= self._panel.max_tokens
 
     async def _open(self) -> None:
         seats, prompts = self._panel.seats, self._prompts
@@ -60,8 +60,8 @@ class Discussion:
                 "hidden_commitment", {seat: prompts.commitment(seat) for seat in seats}
             )
             commitments = {message.speaker: message.text for message in said}
-        asks = {seat: prompts.opening_statement(seat, commitments.get(seat)) for seat in seats}
-        await self._hear("statement", asks)
+        requests = {seat: prompts.opening_statement(seat, commitments.get(seat)) for seat in seats}
+        await self._hear("statement", requests)
 
     async def _discuss(self, phase: Phase) -> None:
         for turn in range(self._turns_for(phase)):
@@ -73,7 +73,7 @@ class Discussion:
                 return
             speaker, target = self._speaker(decision["next_speaker"]), decision["challenge_target"]
             challenger = self._panel.devils_advocate or speaker
-            just_spoke = self.record.statements[-1].speaker == challenger
+            just_spoke = self.transcript.statements[-1].speaker == challenger
             if (
                 decision["inject_challenge"]
                 and target in self._panel.seats
@@ -88,19 +88,21 @@ class Discussion:
         """An even share of what is left, once a round for missing challenges is set aside."""
         missing = self._missing_challenges() if phase != "convergence" else 0
         aside = missing and missing + len(self._panel.seats) - 1
-        left = self._panel.max_turns - len(self.record.statements) - aside
+        left = self._panel.max_turns - len(self.transcript.statements) - aside
         return left // (PHASES.index("vote") - PHASES.index(phase))
 
     def _missing_challenges(self) -> int:
-        return max(0, self._panel.min_challenges - len(self.record.challenges))
+        return max(0, self._panel.min_challenges - len(self.transcript.challenges))
 
     async def _make_up_challenges(self) -> None:
         challenger = self._panel.devils_advocate
         if not challenger or not (missing := self._missing_challenges()):
             return
         others = [seat for seat in self._panel.seats if seat != challenger]
-        leading = self.record.leading_answer
-        targets = [seat for seat in others if self.record.latest[seat].answer == leading] or others
+        leading = self.transcript.leading_answer
+        targets = [
+            seat for seat in others if self.transcript.latest[seat].answer == leading
+        ] or others
         for turn in range(missing):
             if await self._ready_for_a_turn():
                 await self._put_challenge(challenger, targets[turn % len(targets)])
@@ -115,7 +117,7 @@ class Discussion:
 
     @property
     def _summary_is_due(self) -> bool:
-        return len(self.record.since_summary) >= self._panel.summary_every
+        return len(self.transcript.since_summary) >= self._panel.summary_every
 
     async def _moderate(self) -> dict[str, Any]:
         due = self._summary_is_due
@@ -128,7 +130,7 @@ class Discussion:
 
     def _speaker(self, chosen: str) -> str:
         """The moderator's choice, unless that seat just spoke or is two turns ahead of another."""
-        spoke = [statement.speaker for statement in self.record.statements]
+        spoke = [statement.speaker for statement in self.transcript.statements]
         quietest = min((seat for seat in self._panel.seats if seat != spoke[-1]), key=spoke.count)
         return (
             chosen
@@ -154,25 +156,25 @@ class Discussion:
             "vote", {seat: self._prompts.vote(seat, proposal) for seat in self._panel.seats}
         )
 
-    async def _hear(self, kind: Kind, asks: dict[str, Ask], **marks: bool) -> list[Message]:
+    async def _hear(
+        self, kind: Kind, requests: dict[str, ModelRequest], **marks: bool
+    ) -> list[Message]:
         """Those who are asked together are blind to each other's replies."""
-        at = len(self.record.messages)
-        stored = len(self._earlier[at : at + len(asks)])
-        answers = await side_by_side(self._ask(*one, at) for one in list(asks.items())[stored:])
-        said = [self._add(kind, speaker) for speaker in list(asks)[:stored]]
-        for speaker, answer in zip(list(asks)[stored:], answers, strict=True):
+        at = len(self.transcript.messages)
+        stored = len(self._earlier[at : at + len(requests)])
+        answers = await gather(self._ask(*one, at) for one in list(requests.items())[stored:])
+        said = [self._add(kind, speaker) for speaker in list(requests)[:stored]]
+        for speaker, answer in zip(list(requests)[stored:], answers, strict=True):
             cost = answer.call.model_dump(include={"model", *Usage.model_fields})
             said.append(
                 self._add(kind, speaker, _text_of(answer.reply), answer.reply | marks, **cost)
             )
         return said
 
-    async def _ask(self, speaker: str, ask: Ask, position: int) -> Answer:
+    async def _ask(self, speaker: str, request: ModelRequest, position: int) -> ModelResponse:
         priority = (self._begun, position)  # An earlier discussion ends before a later one begins.
-        with Conversation(
-            self._client, self._models[speaker], priority, self._prompts.opening
-        ) as talk:
-            return await talk.ask(replace(ask, run=position))
+        with ServerLease(priority, self._prompts.opening) as lease:
+            return await self._models[speaker].answer(replace(request, run=position), lease)
 
     def _add(
         self,
@@ -182,7 +184,7 @@ class Discussion:
         content: dict[str, Any] | None = None,
         **cost: Any,
     ) -> Message:
-        at = len(self.record.messages)
+        at = len(self.transcript.messages)
         new = at >= len(self._earlier)
         message = (
             Message(
@@ -197,7 +199,7 @@ class Discussion:
             if new
             else self._earlier[at]
         )
-        self.record.messages.append(message)
+        self.transcript.messages.append(message)
         self._on_message(message, new)
         return message
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from council.deliberation.document import Document, Line
+from council.deliberation.results import DiscussionResult, Line
 from council.markup import as_markdown_text as plain
 
 
-def headline(document: Document) -> str:
+def headline(document: DiscussionResult) -> str:
     if document.status == "incomplete":
         return f"Incomplete: {document.error or 'it has not ended.'}"
     ayes = sum(vote.vote == "yes" for vote in document.votes)
@@ -16,7 +16,7 @@ def headline(document: Document) -> str:
     return f"{result}{answer} ({ayes} of {len(document.votes)} voted for it{narrow})"
 
 
-def sourcing(document: Document) -> str:
+def sourcing(document: DiscussionResult) -> str:
     if not document.evidence:
         return "No evidence was given, so no claim has a source."
     low = " That is low: check them before you act." if document.thin_sources else ""
@@ -31,12 +31,12 @@ def heading_of(line: Line) -> str:
     )
 
 
-def as_markdown(document: Document, transcript: bool = True) -> str:
+def as_markdown(document: DiscussionResult, transcript: bool = True) -> str:
     blocks = [*_outcome(document), *(_transcript(document) if transcript else ())]
     return "\n\n".join(blocks) + "\n"
 
 
-def _outcome(document: Document) -> Iterator[str]:
+def _outcome(document: DiscussionResult) -> Iterator[str]:
     yield f"# {plain(document.question)}"
     yield f"**{plain(headline(document))}**"
     if document.recommendation:
@@ -61,7 +61,7 @@ def _outcome(document: Document) -> Iterator[str]:
             yield "\n".join(items)
 
 
-def _transcript(document: Document) -> Iterator[str]:
+def _transcript(document: DiscussionResult) -> Iterator[str]:
     yield "## Transcript"
     for line in document.transcript:
         if line.kind == "phase":

@@ -16,6 +16,8 @@ MODERATOR = "moderator"
 
 
 class Seat(Spec):
+    """One participant of a discussion."""
+
     title: Text
     brief: Text
     disposition: Literal["member", "devil_advocate"] = "member"
@@ -25,6 +27,8 @@ class Seat(Spec):
 
 
 class Panel(Spec):
+    """Who takes part in a discussion, and by what rules."""
+
     name: Name
     description: Text
     seats: dict[Name, Seat] = Field(min_length=2)

@@ -4,8 +4,8 @@ import json
 
 from council.deliberation import replies
 from council.deliberation.panel import NOBODY
-from council.deliberation.record import PHASES, Message, Phase, Record
-from council.inference.asks import Ask, Reply, either
+from council.deliberation.transcript import PHASES, Message, Phase, Transcript
+from council.inference.requests import ModelRequest, Reply, chat, either
 from council.subjects.fence import defuse, fence
 
 SYSTEM = (
@@ -23,49 +23,51 @@ _TOKENS = 400
 
 
 class Prompts:
-    def __init__(self, record: Record) -> None:
-        self._record = record
-        self._matter = matter = record.matter
-        self._seats = record.panel.seats
-        passages = [f"[{name}] {passage.text}" for name, passage in matter.evidence.items()]
-        evidence = f"Evidence:\n{fence(passages)}\n" if passages else ""
-        self._question = f"The question: {defuse(matter.question)}"
-        self.opening = f"{self._question} {matter.background}".rstrip() + f"\n{evidence}"
+    """The requests of each phase, built from the transcript so far."""
 
-    def commitment(self, seat: str) -> Ask:
+    def __init__(self, transcript: Transcript) -> None:
+        self._transcript = transcript
+        self._topic = topic = transcript.topic
+        self._seats = transcript.panel.seats
+        passages = [f"[{name}] {passage.text}" for name, passage in topic.evidence.items()]
+        evidence = f"Evidence:\n{fence(passages)}\n" if passages else ""
+        self._question = f"The question: {defuse(topic.question)}"
+        self.opening = f"{self._question} {topic.background}".rstrip() + f"\n{evidence}"
+
+    def commitment(self, seat: str) -> ModelRequest:
         task = 'In private, commit to your position in one sentence. Reply in JSON: {"position": "<it>"}'
         return self._seat_ask("hidden_commitment", seat, "", task, replies.Commitment)
 
-    def opening_statement(self, seat: str, commitment: str | None) -> Ask:
+    def opening_statement(self, seat: str, commitment: str | None) -> ModelRequest:
         """It holds no word of any other seat."""
         own = (
             f"In private, you committed to this:\n{fence([commitment])}\nDo not quote it. "
             if commitment
             else ""
         )
-        return self._statement(seat, "", own + _TASKS["opening"], self._matter.options, ())
+        return self._statement(seat, "", own + _TASKS["opening"], self._topic.options, ())
 
-    def turn(self, seat: str, phase: Phase) -> Ask:
+    def turn(self, seat: str, phase: Phase) -> ModelRequest:
         others = (NOBODY, *(name for name in self._seats if name != seat))
         task = _TASKS[phase]
         if phase != "convergence":
             task += self._neglected_evidence()
         if self._seats[seat].disposition == "devil_advocate":
             task += " Challenge the emerging consensus, even if you agree with it."
-        return self._statement(seat, self._so_far(), task, self._matter.options, others)
+        return self._statement(seat, self._so_far(), task, self._topic.options, others)
 
-    def challenge(self, seat: str, target: str) -> Ask:
+    def challenge(self, seat: str, target: str) -> ModelRequest:
         """The reply's shape leaves no way to agree."""
-        held = self._record.latest[target]
+        held = self._transcript.latest[target]
         task = (
             f"{self._seats[target].title} said:\n{fence([held.text])}\n"
             "Even if you agree, give the strongest reason why that is wrong."
         )
-        options = tuple(option for option in self._matter.options if option != held.answer)
+        options = tuple(option for option in self._topic.options if option != held.answer)
         return self._statement(seat, self._so_far(), task, options, (target,))
 
-    def decision(self, phase: Phase, with_summary: bool) -> Ask:
-        turns = [statement.speaker for statement in self._record.statements]
+    def decision(self, phase: Phase, with_summary: bool) -> ModelRequest:
+        turns = [statement.speaker for statement in self._transcript.statements]
         seats = ", ".join(f"{name} ({turns.count(name)} turns)" for name in self._seats)
         summary = "<who holds what, and why, in two sentences>" if with_summary else ""
         task = (
@@ -77,27 +79,26 @@ class Prompts:
             f'"challenge_target": "<seat or {NOBODY}>", "summary": "{summary}"}}'
         )
         shape = replies.decision(tuple(self._seats), with_summary)
-        return Ask(
+        return ModelRequest(
             "make_moderator_decision",
-            SYSTEM,
-            self.opening + self._so_far() + task,
+            chat(SYSTEM, self.opening + self._so_far() + task),
             shape,
             0.3,
             _TOKENS,
         )
 
-    def recommendation(self) -> Ask:
-        record = self._record
+    def recommendation(self) -> ModelRequest:
+        transcript = self._transcript
         positions, dissenters = (
-            tuple(record.positions),
-            tuple(one.speaker for one in record.dissenting),
+            tuple(transcript.positions),
+            tuple(one.speaker for one in transcript.dissenting),
         )
         # The panel's leading answer is put to the vote, since the moderator has no opinion.
         options = (
             (leading,)
-            if (leading := record.leading_answer)
+            if (leading := transcript.leading_answer)
             else positions
-            if self._matter.options
+            if self._topic.options
             else ()
         )
         form: dict[str, object] = {"answer": f"<{either(options)}>"} if options else {}
@@ -108,8 +109,8 @@ class Prompts:
             form["dissent"] = ["<each seat whose dissent has substance>"]
             lines = [
                 f"{one.speaker}: {one.text}"
-                for one in record.dissenting
-                if one not in record.since_summary
+                for one in transcript.dissenting
+                if one not in transcript.since_summary
             ]
             dissent = f"Earlier dissent:\n{fence(lines)}\n" if lines else ""
         task = (
@@ -119,11 +120,13 @@ class Prompts:
         )
         shape = replies.recommendation(options, positions, dissenters)
         user = self.opening + self._so_far() + task
-        return Ask("make_recommendation", SYSTEM, user, shape, 0.2, _TOKENS + 100 * len(positions))
+        return ModelRequest(
+            "make_recommendation", chat(SYSTEM, user), shape, 0.2, _TOKENS + 100 * len(positions)
+        )
 
-    def vote(self, seat: str, proposal: Message) -> Ask:
+    def vote(self, seat: str, proposal: Message) -> ModelRequest:
         """A yes to the proposal can be a no to the question, so the question is kept away from it."""
-        own = self._record.latest[seat]
+        own = self._transcript.latest[seat]
         stand = ""
         if proposal.answer:
             same = own.answer == proposal.answer
@@ -142,8 +145,8 @@ class Prompts:
 
     def _statement(
         self, seat: str, so_far: str, task: str, options: tuple[str, ...], targets: tuple[str, ...]
-    ) -> Ask:
-        evidence = tuple(self._matter.evidence)
+    ) -> ModelRequest:
+        evidence = tuple(self._topic.evidence)
         claim = {"text": "<one short sentence of your own>"}
         if evidence:
             cited = f"<the id of a passage, or {replies.NO_EVIDENCE}>"
@@ -164,7 +167,7 @@ class Prompts:
 
     def _neglected_evidence(self) -> str:
         """Seats otherwise repeat each other. The passage cited least is put before the next one."""
-        evidence, statements = self._matter.evidence, self._record.statements
+        evidence, statements = self._topic.evidence, self._transcript.statements
         if len(evidence) < 2:
             return ""
         cited = [claim["evidence"] for one in statements for claim in one.content["claims"]]
@@ -173,25 +176,27 @@ class Prompts:
         name = min(names[start:] + names[:start], key=cited.count)
         return f" Repeat nobody. Little has been said of this:\n{fence([f'[{name}] {evidence[name].text}'])}"
 
-    def _seat_ask(self, name: str, seat: str, so_far: str, task: str, shape: type[Reply]) -> Ask:
+    def _seat_ask(
+        self, name: str, seat: str, so_far: str, task: str, shape: type[Reply]
+    ) -> ModelRequest:
         own = self._seats[seat]
         user = f"{self.opening}{so_far}You are {seat}, the panel's {own.title}. {own.brief}\n{task}"
-        return Ask(name, SYSTEM, user, shape, own.temperature, _TOKENS)
+        return ModelRequest(name, chat(SYSTEM, user), shape, own.temperature, _TOKENS)
 
     def _so_far(self) -> str:
         """The latest summary stands for all that came before it, so that the context is bounded."""
-        record, lines = self._record, []
-        if summaries := record.of_kind("summary"):
+        transcript, lines = self._transcript, []
+        if summaries := transcript.of_kind("summary"):
             lines.append(f"Summary: {summaries[-1].text}")
-            before = record.model_copy(
-                update={"messages": record.messages[: summaries[-1].position]}
+            before = transcript.model_copy(
+                update={"messages": transcript.messages[: summaries[-1].position]}
             )
-            if self._matter.options:
+            if self._topic.options:
                 lines.append(
                     "Answers: "
                     + ", ".join(f"{name}: {one.answer}" for name, one in before.latest.items())
                 )
-        lines += [f"{one.speaker}: {_said(one)}" for one in record.since_summary]
+        lines += [f"{one.speaker}: {_said(one)}" for one in transcript.since_summary]
         return f"The discussion so far:\n{fence(lines)}\n"
 
 

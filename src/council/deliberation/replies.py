@@ -6,8 +6,8 @@ from typing import Any, Literal
 from pydantic import Field, create_model
 
 from council.deliberation.panel import NOBODY
-from council.deliberation.record import PHASES
-from council.inference.asks import Prose, Reply, one_of
+from council.deliberation.transcript import PHASES
+from council.inference.requests import Prose, Reply, one_of
 
 STAY = "stay"
 NO_EVIDENCE = "none"
@@ -17,10 +17,14 @@ Words = tuple[str, ...]
 
 
 class Commitment(Reply):
+    """A seat's position, given in private before it hears the others."""
+
     position: Prose
 
 
 class Vote(Reply):
+    """A seat's reply to the recommendation."""
+
     reason: Prose
     vote: Literal["yes", "no", "abstain"]
 

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import httpx
 
@@ -25,13 +24,10 @@ _START_SECONDS = 900
 
 @dataclass(frozen=True)
 class Engine:
-    name: str
+    """A running embedded engine. Its identity is that of its weights."""
+
     identity: str
     url: str
-    context: int
-    slots: int
-    card: dict[str, Any]
-    """What it says of its model at /v1/models."""
     api_key: str = field(repr=False)
 
 
@@ -63,16 +59,7 @@ def start_embedded(
             f"The embedded engine, with {name},",
             "Check that the file is whole, and that the model fits in memory.",
         )
-        properties = client.get(f"{root}/props").json()
-        yield Engine(
-            name=name,
-            identity=_identity(file),
-            url=f"{root}/v1",
-            context=properties["default_generation_settings"]["n_ctx"],
-            slots=properties["total_slots"],
-            card=client.get(f"{root}/v1/models").json()["data"][0],
-            api_key=api_key,
-        )
+        yield Engine(_identity(file), f"{root}/v1", api_key)
 
 
 def _identity(file: Path) -> str:

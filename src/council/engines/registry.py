@@ -12,6 +12,8 @@ from council.files import atomically, make_folder
 
 
 class RunningPool(BaseModel):
+    """What `council pool up` serves, noted so that other commands find it."""
+
     model: str
     endpoints: list[str]
 

@@ -23,7 +23,7 @@ from council.progress import Progress
 from council.settings import Settings
 
 FLAGS = (
-    # Or the model's own generation config would cap every reply and fill in sampling defaults.
+    # A model's own generation config would cap every reply and fill in sampling defaults.
     *("--generation-config", "vllm"),
     # Free whitespace lets a model pad its JSON until it runs out of tokens.
     "--structured-outputs-config",
@@ -42,6 +42,8 @@ _NO_GPU = (
 
 @dataclass(frozen=True)
 class PoolOptions:
+    """Which vLLM servers `council pool up` starts, and how."""
+
     model: str
     gpu_groups: list[list[str]]
     host: str
@@ -156,7 +158,7 @@ class _Keeper:
                         if fate := self._watch(child, client):
                             self.progress.warn(f"{self.name} {fate} Restarting it.")
                 except EngineError as error:
-                    # One that never ran is misconfigured; one that has run may well run again.
+                    # A server that never came up is misconfigured. Only one that has run is restarted.
                     if not self.has_been_ready:
                         raise
                     failed_starts += 1
@@ -174,7 +176,7 @@ class _Keeper:
             "VLLM_HOST_IP": "127.0.0.1",
             "GLOO_SOCKET_IFNAME": "lo",
         }
-        # In the environment, since anyone can read a command line.
+        # The key goes in the environment, since anyone can read a command line.
         secret = {"VLLM_API_KEY": key} if key else {}
         return Child([*self.command, *place, *self.options.extra_flags], log, env | secret)
 

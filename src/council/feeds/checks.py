@@ -3,20 +3,15 @@
 import math
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 from council.feeds.session import Fetched
+from council.feeds.stored import PullCheck
 from council.packs.spec import Pack
 
 _CORE_COLUMNS = ("price", "market_cap", "volume_24h", "ret_24h", "ret_30d")
 _MOSTLY = 0.5
 _FEWEST_TO_COMPARE = 3
-
-
-class PullCheck(NamedTuple):
-    check: str
-    result: Literal["passed", "warning", "failed"]
-    detail: str
 
 
 def check_pull(
@@ -27,21 +22,33 @@ def check_pull(
 
     from council.subjects.checks import validate
 
-    listed = [own for own in assets.values() if own["markets"].reading]
-    causes = [own["markets"].state.cause for own in assets.values() if not own["markets"].reading]
+    # Without market figures to go by, a subject counts if a feed knew it and no required one failed.
+    anchors = [name for name in pack.feeds if name == "markets"] or list(pack.feeds)
+    listed, causes = [], []
+    for own in assets.values():
+        read = [own[name] for name in anchors if name in own]
+        lost = [one.state for one in read if one.state.freshness == "unavailable"]
+        needed = [state for state in lost if pack.feeds[state.feed] == "required"]
+        if any(one.reading for one in read) and not needed:
+            listed.append(own)
+        else:
+            causes += [state.cause for state in needed or lost]
     columns: dict[str, list[Any]] = {
-        "hours": [_hours_old(own["markets"].reading) for own in listed]
+        "hours": [_hours_old(own["markets"].reading) if "markets" in own else 0 for own in listed]
     }
+    known_by = (
+        "assets have market figures" if "markets" in pack.feeds else f"{pack.subject}s have data"
+    )
     because = f" For the others, {causes[0]}." if causes else ""
     planned: list[tuple[Any, str, bool, str]] = [
         (
             expect.ExpectTableRowCountToBeBetween(min_value=math.ceil(wanted * _MOSTLY)),
             "Row count",
             True,
-            f"{len(listed):,} of {wanted:,} assets have market figures.{because}",
+            f"{len(listed):,} of {wanted:,} {known_by}.{because}",
         )
     ]
-    if listed:
+    if listed and "markets" in pack.feeds:
         fresh = sum(hours <= stale_after_hours for hours in columns["hours"])
         planned.append(
             (
@@ -73,7 +80,7 @@ def check_pull(
                         ),
                         f"Column {field}",
                         pack.feeds[feed] == "required",
-                        f"The {feed} feed gave it for {known:,} of {len(listed):,} assets.",
+                        f"The {feed} feed gave it for {known:,} of {len(listed):,}.",
                     )
                 )
     results = validate(pd.DataFrame(columns, dtype=object), [one[0] for one in planned])

@@ -3,15 +3,15 @@
 from datetime import UTC, datetime, timedelta
 
 from council.errors import FeedError
+from council.feeds.feed import feeds_of
 from council.feeds.prices import PRICES, prices_at
-from council.feeds.pull import feeds_of
 from council.feeds.session import open_session
 from council.inference.loop import run_aside
 from council.packs.loading import load_pack
 from council.packs.spec import Pack
 from council.settings import Settings
 
-# It has a contract, a protocol, a repository, a team and a governance space.
+# This asset gives every feed something to read: a contract, a protocol, a repository and so on.
 _ASSET = "uniswap"
 
 
@@ -32,7 +32,7 @@ async def _try_each(pack: Pack, settings: Settings) -> list[tuple[str, str, str,
             rows.append((state.service, state.feed, "failed" if state.cause else "ok", detail))
         try:
             yesterday = datetime.now(UTC) - timedelta(days=1)
-            if not await prices_at(session.caller(PRICES), [_ASSET], yesterday):
+            if not await prices_at(session.client(PRICES), [_ASSET], yesterday):
                 raise FeedError(f"it has no price for {_ASSET}")
         except FeedError as error:
             return [*rows, (PRICES.name, "past prices", "failed", str(error))]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from urllib.parse import quote
 
-from council.feeds.caller import Caller, Service
+from council.feeds.client import Service, ServiceClient
 from council.feeds.feed import Shape
 
 PRICES = Service("defillama_prices", "https://coins.llama.fi", 60)
@@ -23,14 +23,16 @@ class _Prices(Shape):
     coins: dict[str, _Price]
 
 
-async def prices_at(caller: Caller, ids: Sequence[str], moment: datetime) -> dict[str, float]:
+async def prices_at(
+    client: ServiceClient, ids: Sequence[str], moment: datetime
+) -> dict[str, float]:
     """By CoinGecko id. One with no trustworthy price near that moment is left out."""
     seconds, prices = int(moment.timestamp()), dict[str, float]()
     for start in range(0, len(ids), _IDS_A_CALL):
         coins = ",".join(
             f"coingecko:{quote(one, safe='')}" for one in ids[start : start + _IDS_A_CALL]
         )
-        reply = await caller.get(
+        reply = await client.get(
             _Prices, f"/prices/historical/{seconds}/{coins}", searchWidth="24h"
         )
         prices |= {

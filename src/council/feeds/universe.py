@@ -12,7 +12,7 @@ from council import data
 from council.errors import InputError, MissingColumnError, listed
 from council.packs.spec import FieldSpec, Pack, column_key
 from council.progress import Progress
-from council.subjects.source import ReadOptions, Source
+from council.subjects.dataset import Dataset, ReadOptions
 
 DEFAULT_WATCHLIST = "default"
 _COLUMNS = {
@@ -23,6 +23,8 @@ _ID = re.compile(r"\w[\w.-]*", re.ASCII)
 
 
 class Universe(BaseModel, extra="forbid", frozen=True):
+    """The subjects that a pull is about: a watchlist, the largest, or the trending."""
+
     watchlist: str | None = Field(
         None, description="Pull the assets of this file from the feeds. `default` is built in"
     )
@@ -52,10 +54,13 @@ class Universe(BaseModel, extra="forbid", frozen=True):
 
 
 def read_watchlist(name: str, pack: Pack, options: ReadOptions, progress: Progress) -> list[str]:
-    """CoinGecko ids by priority: the lowest number first, and in the file's order without one."""
+    """Ids by priority: the lowest number first, and in the file's order without one."""
+    coins = "markets" in pack.feeds
     file = Path(data.__file__).with_name("watchlist.csv") if name == DEFAULT_WATCHLIST else name
     columns = pack.model_copy(update={"fields": _COLUMNS, "name": "watchlist"})
-    fix = "A watchlist has a column `id`, with CoinGecko's ids such as bitcoin, and not symbols."
+    fix = "A watchlist has a column `id`" + (
+        ", with CoinGecko's ids such as bitcoin, and not symbols." if coins else "."
+    )
     mapped = {
         "coingecko_id" if column_key(field) == "id" else field: column
         for field, column in options.map.items()
@@ -63,13 +68,13 @@ def read_watchlist(name: str, pack: Pack, options: ReadOptions, progress: Progre
     own = options.model_copy(update={"limit": None, "map": mapped | {"as_of": ""}})
     with ExitStack() as stack:
         try:
-            source = Source(file, columns, own, stack)
+            dataset = Dataset(file, columns, own, stack)
         except MissingColumnError:
             raise InputError(
                 f"{name} has no column of ids. {fix} To name another, pass --map id=COLUMN."
             ) from None
-        rows = list(source.subjects(datetime.now(UTC)))
-    if (left := source.columns_left) and name != DEFAULT_WATCHLIST:
+        rows = list(dataset.subjects(datetime.now(UTC)))
+    if (left := dataset.columns_left) and name != DEFAULT_WATCHLIST:
         progress.warn(
             f"A pull takes today's figures from the feeds, so these columns of {name} were left: "
             f"{listed(left)}."
@@ -77,13 +82,12 @@ def read_watchlist(name: str, pack: Pack, options: ReadOptions, progress: Progre
     ranked, problems = [], []
     for row in rows:
         coin, priority = str(row.fields.get("coingecko_id", "")), row.fields.get("priority")
-        if row.unreadable or not _ID.fullmatch(coin):
+        if row.unreadable or not (_ID.fullmatch(coin) if coins else coin):
             problems.append(
                 f"{row.place}: {'; '.join(row.unreadable.values()) or f'{coin!r} is no id'}"
             )
-        ranked.append(
-            (priority if isinstance(priority, float | int) else float("inf"), coin.lower())
-        )
+        rank = priority if isinstance(priority, float | int) else float("inf")
+        ranked.append((rank, coin.lower() if coins else coin))
     if problems:
         raise InputError(f"Correct {name}: {listed(problems, most=5)}. {fix}")
     return list(dict.fromkeys(coin for _, coin in sorted(ranked, key=lambda pair: pair[0])))

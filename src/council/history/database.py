@@ -166,7 +166,7 @@ def _fold(home: Path, even_if_idle: bool = False) -> None:
         return
     with storing(file), _using(file):
         if not file.exists():
-            # Made aside, so that a kill or a full disk cannot leave half a header.
+            # It is made under another name, so that a kill or a full disk leaves no half-written file.
             with atomically(file) as scratch, _connect() as database:
                 _attach(database, scratch, "history")
         with _connect() as database:
@@ -204,7 +204,7 @@ def _open_for_reading(database: Connection, home: Path) -> None:
                 _fold(home, even_if_idle=True)
             _attach(database, file, "history", read_only=True)
         if stored_version(database) < format_version():
-            # It cannot be migrated while an analyst has it open, so a copy is.
+            # The history cannot be migrated while an analyst has it open, so a migrated copy is read.
             database.execute("COPY FROM DATABASE history TO memory; USE memory; DETACH history")
             migrate(database)
             _fold_journal(database, home, remove=False)

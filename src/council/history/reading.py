@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
@@ -20,18 +20,21 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Record = dict[str, Any]
+Parameters = Sequence[object] | Mapping[str, object] | None
 
 _QUERY_OPENING = re.compile(r"\(|select|from|with|pivot", re.IGNORECASE)
 
 
-def sql(query: str, *, home: str | Path | None = None) -> "pd.DataFrame":
-    """Run one read-only query on the history's views."""
-    with run_query(load_settings(home=home).home, query) as result:
+def sql(
+    query: str, parameters: Parameters = None, *, home: str | Path | None = None
+) -> "pd.DataFrame":
+    """Run one read-only query on the history's views. A list fills its `?`, and a dict its `$name`."""
+    with run_query(load_settings(home=home).home, query, parameters) as result:
         return result.df()
 
 
 @contextmanager
-def run_query(home: Path, query: str) -> Iterator[Connection]:
+def run_query(home: Path, query: str, parameters: Parameters = None) -> Iterator[Connection]:
     """Yield the connection with the query's rows ready to be fetched."""
     with snapshot(home) as database:
         # Read-only alone would still let COPY or a table function write over a file.
@@ -39,7 +42,7 @@ def run_query(home: Path, query: str) -> Iterator[Connection]:
         try:
             if not _is_one_select(database, query):
                 raise QueryError("The history is read-only here. Give one SELECT query.")
-            yield database.execute(query)
+            yield database.execute(query, parameters)
         except duckdb.PermissionException:
             raise QueryError(
                 "A query here can read only the history. To join other files, open "

@@ -1,27 +1,35 @@
-"""Trying a server with real requests, for `council doctor`."""
+"""Trying a server with real requests, for `council doctor` and `council pool status`."""
 
+import asyncio
+import time
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
+from council.engines.metrics import Load, parse_metrics
 from council.errors import CouncilError, TooLongError
 from council.inference import faults
-from council.inference.asks import Ask, Reply, choice
-from council.inference.dialect import Dialect
-from council.inference.endpoints import Endpoint, Served
-from council.inference.replies import Completion, parse_choice
-from council.inference.server import Server
-from council.inference.truncation import TruncationGuard
-from council.settings import ModelSettings
+from council.inference.discovery import ModelPlan, connect
+from council.inference.endpoints import Endpoint
+from council.inference.model import Model
+from council.inference.requests import ModelRequest, Reply, chat, choice
+from council.progress import Progress
+from council.settings import Settings
 
 SMALLEST_CONTEXT = 2048
+_STATUS_SECONDS = 15
+_RATE_SECONDS = 2
+_SYSTEM = "You are brief."
+_Result = Literal["ok", "note", "failed"]
 
 
 class Check(NamedTuple):
+    """One row of `council doctor`."""
+
     target: str
     check: str
-    result: Literal["ok", "note", "failed"]
+    result: _Result
     detail: str
 
 
@@ -30,111 +38,126 @@ class _Unguessable(Reply):
 
 
 # The prompt does not hint at the schema, so only a server that enforces it can pass.
-SCHEMA_TEST = Ask("doctor_schema", "You are brief.", "Say hello.", _Unguessable, 0.7, 48)
-_LOGPROBS_TEST = choice(
-    "doctor_logprobs", "You are brief.", "Is water wet? Answer yes or no.", "answer", ("yes", "no")
-)
+_SCHEMA_TEST = ModelRequest("doctor_schema", chat(_SYSTEM, "Say hello."), _Unguessable, 0.7, 48)
 
 
-class Trial:
-    def __init__(
-        self, endpoint: Endpoint, served: Served, own: ModelSettings, seconds: float
-    ) -> None:
-        self.server = Server(endpoint, 1, seconds)
-        self.dialect = Dialect(own, served, lambda _: None)
-        self._model = served.name
-        self._seconds = seconds
-
-    def body(self, ask: Ask, count: int = 1) -> dict[str, Any]:
-        return self.dialect.body(self._model, ask, 1, count, ask.temperature, 1)
-
-    async def send(self, body: dict[str, Any]) -> Completion:
-        return await self.server.complete(body, self.dialect, self._seconds)
-
-    async def require_valid(self, ask: Ask) -> None:
-        parse_choice((await self.ask(ask)).choices[0], ask, self.body(ask))
-
-    async def ask(self, ask: Ask, count: int = 1) -> Completion:
-        """Adapts to what the server refuses, as a scan would."""
-        while True:
-            body = self.body(ask, count)
-            try:
-                completion = await self.send(body)
-            except faults.AdaptedError:
-                continue
-            if not (completion.spent_on_thinking and self.dialect.allow_thinking(body)):
-                return completion
-
-
-async def examine(
-    endpoint: Endpoint, own: ModelSettings, seconds: float, embedded: Served | None = None
-) -> list[Check]:
-    target = "embedded engine" if embedded else endpoint.url
+async def examine(plan: ModelPlan, endpoint: Endpoint, settings: Settings) -> list[Check]:
+    target = "embedded engine" if plan.embedded else endpoint.url
     try:
-        served = embedded or await endpoint.served(own.model)
+        model = await _alone(plan, endpoint, settings)
     except faults.UnavailableError as error:
-        return [
-            Check(target, "reachable", "failed", f"{error}. Start the server, or correct the URL.")
-        ]
+        fix = "Start the server, or correct the URL."
+        return [Check(target, "reachable", "failed", f"{error}. {fix}")]
     except CouncilError as error:
         return [Check(target, "model", "failed", str(error))]
-    checks = [Check(target, "reachable", "ok", ""), Check(target, "model", "ok", served.name)]
-    trial = Trial(endpoint, served, own, seconds)
+    checks = [Check(target, "reachable", "ok", ""), Check(target, "model", "ok", model.name)]
     try:
-        async with aclosing(_abilities(trial, served)) as abilities:
-            async for check in abilities:
-                checks.append(check._replace(target=target))
-    except faults.AttemptError as error:
-        checks.append(
-            Check(target, "completion", "failed", f"{error}. Read its log, and restart it.")
-        )
+        async with aclosing(_abilities(model)) as abilities:
+            async for ability in abilities:
+                checks.append(Check(target, *ability))
     except CouncilError as error:
-        checks.append(Check(target, "completion", "failed", str(error)))
+        fix = ". Read its log, and restart it." * isinstance(error, faults.AttemptError)
+        checks.append(Check(target, "completion", "failed", f"{error}{fix}"))
     finally:
-        await trial.server.close()
+        await model.close()
     return checks
 
 
-async def _abilities(trial: Trial, served: Served) -> AsyncGenerator[Check, None]:
+async def status(plan: ModelPlan, endpoint: Endpoint, settings: Settings) -> dict[str, Any]:
+    """Health, from a real completion, and load, from two readings of /metrics."""
+    before, started = await _load(endpoint), time.monotonic()
+    await asyncio.sleep(_RATE_SECONDS if before.output_tokens is not None else 0)
+    after, seconds = await _load(endpoint), time.monotonic() - started
+
+    def rate(earlier: float | None, later: float | None) -> int | None:
+        return None if earlier is None or later is None else round((later - earlier) / seconds)
+
+    name, health = plan.settings.model, "ok"
+    writing = rate(before.output_tokens, after.output_tokens)
     try:
-        await trial.require_valid(SCHEMA_TEST)
-        yield Check("", "schema", "ok", "enforced")
-    except faults.InvalidReplyError:
-        fix = "Upgrade the server, or turn its structured output on; `council pool up` sets the flags."
-        yield Check("", "schema", "failed", f"Replies are not held to their JSON schema. {fix}")
-    yield await _context(trial, served)
-    if len((await trial.ask(SCHEMA_TEST, count=2)).choices) == 2:
-        yield Check("", "n", "ok", "several samples a request")
+        model = await _alone(
+            plan, endpoint, settings.model_copy(update={"timeout": _STATUS_SECONDS})
+        )
+        name = model.name
+        try:
+            with suppress(faults.InvalidReplyError):
+                await model.answer(_SCHEMA_TEST)
+        finally:
+            await model.close()
+    except CouncilError as error:
+        health = "busy" if isinstance(error, faults.TimedOutError) and writing else str(error)
+    hits, queries = after.prefix_hits, after.prefix_queries
+    return {
+        "endpoint": endpoint.url,
+        "model": name,
+        "health": health,
+        "running": None if after.running is None else int(after.running),
+        "waiting": None if after.waiting is None else int(after.waiting),
+        "prompt_tokens_per_s": rate(before.prompt_tokens, after.prompt_tokens),
+        "output_tokens_per_s": writing,
+        "prefix_cache_hit_rate": round(hits / queries, 3) if hits is not None and queries else None,
+    }
+
+
+async def _alone(plan: ModelPlan, endpoint: Endpoint, settings: Settings) -> Model:
+    """The plan's model on this one server, with no retries."""
+    await endpoint.describe(None if plan.embedded else plan.settings.model)
+    (model,) = (await connect(replace(plan, endpoints=[endpoint]), settings, Progress())).values()
+    return model
+
+
+async def _load(endpoint: Endpoint) -> Load:
+    try:
+        return parse_metrics((await endpoint.get(f"{endpoint.root}/metrics")).content.decode())
+    except (faults.UnavailableError, UnicodeError):
+        return parse_metrics("")
+
+
+async def _abilities(model: Model) -> AsyncGenerator[tuple[str, _Result, str], None]:
+    if await _is_answered(model, _SCHEMA_TEST):
+        yield "schema", "ok", "enforced"
     else:
-        yield Check(
-            "", "n", "note", "Not supported. Classic sampling will send one request a sample."
-        )
-    try:
-        await trial.require_valid(_LOGPROBS_TEST)
-        yield Check("", "logprobs", "ok", "probability sampling")
-    except faults.InvalidReplyError:
+        fix = "Upgrade the server, or turn its structured output on; `council pool up` sets the flags."
+        yield "schema", "failed", f"Replies are not held to their JSON schema. {fix}"
+    yield "context", *await _context(model)
+    await _is_answered(model, _SCHEMA_TEST, _SCHEMA_TEST.varied(sample=1, seed=1))
+    if model.profile.samples:
+        yield "n", "ok", "several samples a request"
+    else:
+        yield "n", "note", "Not supported. Classic sampling will send one request a sample."
+    question = chat(_SYSTEM, "Is water wet? Answer yes or no.")
+    if await _is_answered(
+        model, choice("doctor_logprobs", question, "answer", ("yes", "no"), model.profile.plain)
+    ):
+        yield "logprobs", "ok", "probability sampling"
+    else:
         fix = "vLLM and llama.cpp give them."
-        yield Check("", "logprobs", "note", f"None usable, so scans need classic sampling. {fix}")
+        yield "logprobs", "note", f"None usable, so scans need classic sampling. {fix}"
 
 
-async def _context(trial: Trial, served: Served) -> Check:
-    if served.context:
-        if served.context >= SMALLEST_CONTEXT:
-            return Check("", "context", "ok", f"{served.context:,} tokens")
+async def _is_answered(model: Model, *requests: ModelRequest) -> bool:
+    with suppress(faults.InvalidReplyError, faults.ProfileChangedError):
+        return bool(await model.answers(requests))
+    return False
+
+
+async def _context(model: Model) -> tuple[_Result, str]:
+    if (context := model.profile.context or 0) >= SMALLEST_CONTEXT:
+        return "ok", f"{context:,} tokens"
+    if context:
         fix = f"Serve it with at least {SMALLEST_CONTEXT:,} (--max-model-len for vLLM, -c for llama.cpp)."
-        return Check("", "context", "failed", f"Only {served.context:,} tokens. {fix}")
-    long = replace(SCHEMA_TEST, user="word " * 6000 + SCHEMA_TEST.user)
+        return "failed", f"Only {context:,} tokens. {fix}"
     try:
-        counted = (await trial.ask(long)).usage.prompt_tokens
-    except TooLongError:
-        return Check("", "context", "note", "Under 6,000 tokens. Set `context` in council.toml.")
-    if not counted:
-        detail = (
-            "With no token counts, a cut prompt would go unnoticed. Set `context` in council.toml."
+        await _is_answered(
+            model, replace(_SCHEMA_TEST, messages=chat(_SYSTEM, "word " * 6000 + "Say hello."))
         )
-        return Check("", "context", "note", detail)
-    try:
-        await TruncationGuard(trusted=False).check(trial.body(long), counted, trial.send)
-    except TooLongError as error:
-        return Check("", "context", "failed", f"Of 6,000 tokens, {error}.")
-    return Check("", "context", "ok", "not stated, but 6,000 tokens fit")
+    except faults.CutPromptError as error:
+        return "failed", f"Of 6,000 tokens, {error}."
+    except TooLongError:
+        return "note", "Under 6,000 tokens. Set `context` in council.toml."
+    if not model.spent["prompt_tokens"]:
+        return (
+            "note",
+            "With no token counts, a cut prompt would go unnoticed. Set `context` in council.toml.",
+        )
+    return "ok", "not stated, but 6,000 tokens fit"

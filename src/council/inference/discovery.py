@@ -9,27 +9,29 @@ from dataclasses import dataclass, replace
 from council.engines.embedded import DEFAULT_MODEL, start_embedded
 from council.engines.registry import running_pool
 from council.errors import ConfigError
-from council.inference.endpoints import Endpoint, Served, billions_in
+from council.inference.endpoints import Endpoint, ModelInfo
 from council.inference.faults import UnavailableError
-from council.inference.pool import ModelPool
+from council.inference.pool import ServerPool
 from council.progress import Progress
 from council.settings import ModelSettings, Settings
 
-# It is slow and cannot come back by itself, so it gets long for a reply and little for an outage.
+# The embedded engine is slow and never restarts, so a reply may take long and an outage may not.
 _EMBEDDED = {"timeout": 1800.0, "outage_wait": 5.0}
 
 
 @dataclass(frozen=True)
-class Plan:
+class ModelPlan:
     """Where one model is to be found. With no endpoints, the embedded engine serves it."""
 
     name: str | None
     """Its name in council.toml, if it has one."""
     settings: ModelSettings
     endpoints: list[Endpoint]
+    embedded: str | None = None
+    """The identity of the weights, once the embedded engine has been started for it."""
 
 
-def plan_models(settings: Settings) -> list[Plan]:
+def plan_models(settings: Settings) -> list[ModelPlan]:
     """`endpoint` and `model` win, then `[models]`, then a running pool, then the embedded engine."""
     named = settings.models
     if settings.model in named and not settings.endpoint:
@@ -41,7 +43,7 @@ def plan_models(settings: Settings) -> list[Plan]:
     return [_plan(None, ModelSettings(model=settings.model, endpoints=settings.endpoint), settings)]
 
 
-def _plan(name: str | None, own: ModelSettings, settings: Settings) -> Plan:
+def _plan(name: str | None, own: ModelSettings, settings: Settings) -> ModelPlan:
     urls = own.endpoints
     if not urls and (pool := running_pool(settings.home)) and own.model in (None, pool.model):
         urls = pool.endpoints
@@ -59,41 +61,37 @@ def _plan(name: str | None, own: ModelSettings, settings: Settings) -> Plan:
         variable = f"the variable that models.{name}.api_key_env names"
     if key and not (key.strip().isascii() and key.strip().isprintable()):
         raise ConfigError(f"{variable} holds characters that a key cannot have. Set it again.")
-    return Plan(name, own, [Endpoint(url, key and key.strip(), variable) for url in urls])
+    return ModelPlan(name, own, [Endpoint(url, key and key.strip(), variable) for url in urls])
 
 
 def start_engine(
-    plan: Plan, settings: Settings, progress: Progress, stack: ExitStack
-) -> tuple[Plan, Served | None]:
+    plan: ModelPlan, settings: Settings, progress: Progress, stack: ExitStack
+) -> ModelPlan:
     """Give a plan without endpoints an embedded engine, which `stack` stops again."""
     if plan.endpoints:
-        return plan, None
+        return plan
     model = plan.settings.model or DEFAULT_MODEL
     engine = stack.enter_context(start_embedded(model, plan.settings.context, settings, progress))
-    served = Served(
-        engine.name,
-        engine.identity,
-        "embedded",
-        engine.context,
-        engine.slots,
-        billions=billions_in(engine.card),
-    )
-    return replace(plan, endpoints=[Endpoint(engine.url, engine.api_key)]), served
+    return replace(plan, endpoints=[Endpoint(engine.url, engine.api_key)], embedded=engine.identity)
 
 
-async def connect(
-    plan: Plan, embedded: Served | None, settings: Settings, progress: Progress
-) -> dict[str, ModelPool]:
+async def connect(plan: ModelPlan, settings: Settings, progress: Progress) -> dict[str, ServerPool]:
     """The plan's pools by name: several if its endpoints turn out to serve different models."""
-    if embedded:
+    if plan.embedded:
+        info = replace(
+            await plan.endpoints[0].describe(None), engine="embedded", identity=plan.embedded
+        )
         own = settings.model_copy(update=_EMBEDDED)
-        pool = ModelPool(embedded, plan.endpoints, plan.settings, own, progress.warn)
-        return {plan.name or embedded.name: pool}
+        return {
+            plan.name or info.name: ServerPool(
+                info, plan.endpoints, plan.settings, own, progress.warn
+            )
+        }
     replies = await asyncio.gather(
-        *(endpoint.served(plan.settings.model) for endpoint in plan.endpoints),
+        *(endpoint.describe(plan.settings.model) for endpoint in plan.endpoints),
         return_exceptions=True,
     )
-    live: dict[str, dict[Endpoint, Served]] = {}
+    live: dict[str, dict[Endpoint, ModelInfo]] = {}
     dead: dict[Endpoint, str] = {}
     for endpoint, reply in zip(plan.endpoints, replies, strict=True):
         if isinstance(reply, UnavailableError):
@@ -112,18 +110,16 @@ async def connect(
         )
     pools = {}
     for name, servers in live.items():
-        served = min(servers.values(), key=lambda card: card.context or 0)
-        served = replace(
-            served,
+        info = min(servers.values(), key=lambda card: card.context or 0)
+        info = replace(
+            info,
             identity=min(card.identity for card in servers.values()),
-            grammars=all(
-                card.grammars and card.engine == served.engine for card in servers.values()
-            ),
+            grammars=all(card.grammars and card.engine == info.engine for card in servers.values()),
         )
-        pool = ModelPool(served, [*servers, *dead], plan.settings, settings, progress.warn)
+        pool = ServerPool(info, [*servers, *dead], plan.settings, settings, progress.warn)
         for server in pool.router.servers:
             if cause := dead.get(server.endpoint):
                 progress.warn(f"{server.endpoint.url} is out of service: {cause}.")
-                pool.suspend(server, cause, pause=1, announced=True)
+                pool.health.suspend(server, cause, pause=1, announced=True)
         pools[plan.name or name] = pool
     return pools

@@ -1,28 +1,51 @@
 """An endpoint, and what it says that it serves."""
 
+import asyncio
+import json
 import re
-import ssl
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
-import httpx
 
 from council.errors import ConfigError, suggest
 from council.hashing import digest
-from council.inference.faults import UnavailableError
-from council.inference.replies import error_text
-from council.network import is_loopback
+from council.inference.faults import ServerFaultError, UnavailableError
+from council.network import certificates, is_loopback
 
 CONNECT_SECONDS = 10
 _VLLM_WITH_GRAMMARS = (0, 12)
 
 
+class HttpReply(NamedTuple):
+    """A server's whole response."""
+
+    status: int
+    headers: Mapping[str, str]
+    content: bytes
+
+    @property
+    def json(self) -> dict[str, Any]:
+        """Empty unless it is an object."""
+        try:
+            body = json.loads(self.content)
+        except (ValueError, RecursionError):
+            return {}
+        return body if isinstance(body, dict) else {}
+
+    @property
+    def error(self) -> dict[str, Any]:
+        own = self.json.get("error", self.json)
+        return own if isinstance(own, dict) else {}
+
+
 @dataclass(frozen=True)
-class Served:
+class ModelInfo:
+    """What a server says of the model that it serves."""
+
     name: str
     identity: str
     """Changes when other weights are served under the same name, where the server tells."""
@@ -37,6 +60,8 @@ class Served:
 
 @dataclass(frozen=True)
 class Endpoint:
+    """The base URL of an OpenAI-compatible server, and its key."""
+
     url: str
     api_key: str | None = field(default=None, repr=False)
     key_variable: str = "COUNCIL_API_KEY"
@@ -45,61 +70,80 @@ class Endpoint:
     def root(self) -> str:
         return self.url.removesuffix("/v1")
 
-    def client(self) -> httpx.AsyncClient:
-        return httpx.AsyncClient(
-            headers=self._headers, verify=_certificates(), proxy=self._proxy, trust_env=False
-        )
-
     def session(self) -> aiohttp.ClientSession:
-        """For completions. With httpx, the client alone took more time than all the rest of a scan."""
+        """It is aiohttp, since httpx alone took more time than all the rest of a scan."""
         # vLLM closes idle connections after 5 s: let go of them first.
-        connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=3, ssl=_certificates())
+        connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=3, ssl=certificates())
+        signed = {"Authorization": f"Bearer {self.api_key}"} if self.api_key else {}
         return aiohttp.ClientSession(
             connector=connector,
-            headers=self._headers | {"Content-Type": "application/json"},
+            headers=signed | {"Content-Type": "application/json"},
             timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS),
             cookie_jar=aiohttp.DummyCookieJar(),
             proxy=self._proxy,
         )
 
-    @property
-    def _headers(self) -> dict[str, str]:
-        return {"Authorization": f"Bearer {self.api_key}"} if self.api_key else {}
+    async def send(
+        self, session: aiohttp.ClientSession, url: str, body: bytes | None = None
+    ) -> HttpReply:
+        """A redirect is not followed, so that the key goes nowhere else."""
+        try:
+            method = "POST" if body else "GET"
+            async with session.request(method, url, data=body, allow_redirects=False) as response:
+                return HttpReply(response.status, response.headers, await response.read())
+        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
+            untrusted = getattr(error, "certificate_error", None)
+            cause = untrusted or getattr(error, "strerror", None) or "timed out"
+            raise UnavailableError(f"cannot connect: {cause}") from None
+        except aiohttp.ClientError as error:
+            raise ServerFaultError(f"the connection broke: {type(error).__name__}") from None
+
+    async def get(self, url: str) -> HttpReply:
+        try:
+            async with self.session() as session, asyncio.timeout(CONNECT_SECONDS):
+                return await self.send(session, url)
+        except (ServerFaultError, TimeoutError) as error:
+            raise UnavailableError(str(error) or "no answer in time") from None
 
     @property
     def _proxy(self) -> str | None:
+        """aiohttp's own lookup would run for every request, and send loopback through the proxy."""
         url, proxies = urlsplit(self.url), getproxies()
         direct = is_loopback(url.hostname or "") or proxy_bypass(url.netloc)
         proxy = None if direct else proxies.get(url.scheme) or proxies.get("all")
         return proxy if not proxy or "://" in proxy else f"http://{proxy}"
 
-    def bad_key(self, response: httpx.Response) -> ConfigError:
+    def explain(self, reply: HttpReply) -> str:
+        """The server's own explanation, without the key that some servers repeat in it."""
+        parts = [reply.error.get(name) for name in ("message", "param")]
+        detail = " ".join(map(str, filter(None, parts))) or reply.content.decode(errors="replace")
+        text = " ".join((detail.replace(self.api_key, "[key]") if self.api_key else detail).split())
+        return f"HTTP {reply.status}: {text[:400]}".rstrip(": .")
+
+    def bad_key(self, reply: HttpReply) -> ConfigError:
         return ConfigError(
             f"{self.url} {'refused the key' if self.api_key else 'needs a key'} "
-            f"({error_text(response, self.api_key)}). Set {self.key_variable} to a valid one."
+            f"({self.explain(reply)}). Set {self.key_variable} to a valid one."
         )
 
-    async def served(self, wanted: str | None) -> Served:
+    async def describe(self, wanted: str | None) -> ModelInfo:
         """The model `wanted`, or the only one. Raises UnavailableError if the server is down."""
-        async with self.client() as client:
-            response = await self._get(client, f"{self.url}/models")
-            if response.status_code in (401, 403):
-                raise self.bad_key(response)
-            if response.status_code >= 500 or response.status_code == 429:
-                raise UnavailableError(error_text(response, self.api_key))
-            card = self._choose(self._cards(response, wanted), wanted)
-            properties: dict[str, Any] = {}
-            if card.get("owned_by") == "llamacpp":
-                properties = _json_object(await self._get(client, f"{self.root}/props"))
-            grammars = "total_slots" in properties
-            if card.get("owned_by") == "vllm":
-                # An older one would take a grammar and not follow it.
-                version = _json_object(await self._get(client, f"{self.root}/version"))
-                numbers = re.findall(r"\d+", str(version.get("version")))
-                grammars = tuple(map(int, numbers[:2])) >= _VLLM_WITH_GRAMMARS
+        reply = await self.get(f"{self.url}/models")
+        if reply.status in (401, 403):
+            raise self.bad_key(reply)
+        if reply.status >= 500 or reply.status == 429:
+            raise UnavailableError(self.explain(reply))
+        card = self._choose(self._cards(reply, wanted), wanted)
+        llama = card.get("owned_by") == "llamacpp"
+        properties = (await self.get(f"{self.root}/props")).json if llama else {}
+        grammars = "total_slots" in properties
+        if card.get("owned_by") == "vllm":
+            # An older vLLM would accept a grammar and not follow it.
+            version = (await self.get(f"{self.root}/version")).json.get("version")
+            grammars = tuple(map(int, re.findall(r"\d+", str(version))[:2])) >= _VLLM_WITH_GRAMMARS
         slot = properties.get("default_generation_settings", {})
         weights = card.get("meta") or {}
-        return Served(
+        return ModelInfo(
             name=card["id"],
             identity=digest(
                 card["id"], card.get("root"), weights.get("n_params"), weights.get("size")
@@ -108,23 +152,17 @@ class Endpoint:
             context=card.get("max_model_len") or slot.get("n_ctx"),
             slots=properties.get("total_slots"),
             grammars=grammars,
-            billions=billions_in(card),
+            billions=count / 1e9 if isinstance(count := weights.get("n_params"), int) else None,
         )
 
-    async def _get(self, client: httpx.AsyncClient, url: str) -> httpx.Response:
-        try:
-            return await client.get(url, timeout=CONNECT_SECONDS)
-        except httpx.HTTPError as error:
-            raise UnavailableError(_transport_text(error)) from None
-
-    def _cards(self, response: httpx.Response, wanted: str | None) -> dict[str, dict[str, Any]]:
-        cards = _json_object(response).get("data")
+    def _cards(self, reply: HttpReply, wanted: str | None) -> dict[str, dict[str, Any]]:
+        cards = reply.json.get("data")
         if isinstance(cards, list) and cards:
             return {card["id"]: card for card in cards if isinstance(card, dict) and "id" in card}
-        if wanted and response.status_code in (404, 405):
+        if wanted and reply.status in (404, 405):
             return {wanted: {"id": wanted}}  # Some hosted APIs list no models.
         raise ConfigError(
-            f"{self.url}/models lists no models (HTTP {response.status_code}). Give the base URL "
+            f"{self.url}/models lists no models (HTTP {reply.status}). Give the base URL "
             "of an OpenAI-compatible server with a model loaded; it usually ends in /v1."
         )
 
@@ -141,29 +179,3 @@ class Endpoint:
         raise ConfigError(
             f"{self.url} does not serve the model {wanted!r}. {suggest(wanted, cards)}"
         )
-
-
-def billions_in(card: dict[str, Any]) -> float | None:
-    count = (card.get("meta") or {}).get("n_params")
-    return count / 1e9 if isinstance(count, int) and count > 0 else None
-
-
-def _transport_text(error: httpx.HTTPError) -> str:
-    if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
-        return f"cannot connect: {str(error) or 'timed out'}"
-    if isinstance(error, httpx.TimeoutException):
-        return "no answer in time"
-    return f"the connection broke: {type(error).__name__}"
-
-
-def _json_object(response: httpx.Response) -> dict[str, Any]:
-    try:
-        body = response.json()
-    except ValueError:
-        return {}
-    return body if isinstance(body, dict) else {}
-
-
-@cache
-def _certificates() -> ssl.SSLContext:
-    return httpx.create_ssl_context()

@@ -1,13 +1,18 @@
 """Telling one model from another behind the same name, by its answers to a few fixed probes."""
 
+import asyncio
 import math
 from collections.abc import Mapping
-from dataclasses import replace
+from contextlib import suppress
 from statistics import fmean
 
 from pydantic import Field
 
-from council.inference.asks import Ask, Reply, choice
+from council.errors import CallError, ConfigError
+from council.inference.faults import ProfileChangedError
+from council.inference.loop import gather
+from council.inference.model import Model, ServerLease
+from council.inference.requests import ModelRequest, Reply, chat, choice
 from council.settings import Sampling
 
 Fingerprint = dict[str, float]
@@ -25,28 +30,59 @@ _SYSTEM = "You are brief."
 # A batching server moves its own probabilities by a few hundredths from one request to the next.
 _SAME_MODEL = 0.06
 _SAME_LOG_ODDS = 1
+_SECONDS_FOR_OTHER_SERVERS = 5
 
 
 class _Agreement(Reply):
     score: int = Field(ge=0, le=100)
 
 
-def probes(sampling: Sampling) -> dict[str, Ask]:
-    def ask(question: str) -> Ask:
+def probes(sampling: Sampling, plain: bool) -> dict[str, ModelRequest]:
+    def probe(question: str) -> ModelRequest:
         if sampling == "probability":
-            user = f"{question} Answer yes or no."
-            return choice("probe", _SYSTEM, user, "answer", ("yes", "no"))
+            messages = chat(_SYSTEM, f"{question} Answer yes or no.")
+            return choice("probe", messages, "answer", ("yes", "no"), plain)
         user = f'{question} Reply in JSON: {{"score": <0 for no, to 100 for yes>}}'
-        return Ask("probe", _SYSTEM, user, _Agreement, 0.0, 32)
+        return ModelRequest("probe", chat(_SYSTEM, user), _Agreement, 0.0, 32)
 
-    return {
-        f"{sampling} {number}": replace(ask(question), cached=False)
-        for number, question in enumerate(_QUESTIONS, 1)
-    }
+    return {f"{sampling} {number}": probe(one) for number, one in enumerate(_QUESTIONS, 1)}
 
 
-def reading_of(reply: Mapping[str, object], probabilities: Mapping[str, float]) -> float:
-    return round(probabilities["yes"] if probabilities else int(str(reply["score"])) / 100, 6)
+async def take_fingerprint(model: Model, retrying: Model, wanted: Sampling | None) -> Fingerprint:
+    """The probes also show what the servers refuse, so the model's profile is settled afterwards."""
+    fingerprint: Fingerprint = {}
+    with suppress(CallError):
+        while not await _probe(retrying, ServerLease(), wanted, fingerprint):
+            fingerprint.clear()
+
+    async def require_same(lease: ServerLease) -> None:
+        # A server that fails here is left to the pool, which knows how to deal with that.
+        url, found = lease.server and lease.server.endpoint.url, Fingerprint()
+        with suppress(CallError, TimeoutError):
+            async with asyncio.timeout(_SECONDS_FOR_OTHER_SERVERS):
+                if await _probe(model, lease, wanted, found) and not alike(found, fingerprint):
+                    raise ConfigError(
+                        f"{url} answers unlike the other servers of {model.name}, so it holds other "
+                        "weights. Serve the same ones everywhere, or give each a name of its own."
+                    )
+
+    await gather(map(require_same, model.unused_servers() if fingerprint else ()))
+    return fingerprint
+
+
+async def _probe(
+    model: Model, lease: ServerLease, wanted: Sampling | None, found: Fingerprint
+) -> bool:
+    """Adds each reading to `found`. False if the model's profile changed meanwhile."""
+    with lease, suppress(ProfileChangedError):
+        for name, request in probes(model.sampling(wanted), model.profile.plain).items():
+            response = await model.answer(request, lease)
+            reading = (
+                response.probabilities["yes"] if request.options else response.reply["score"] / 100
+            )
+            found[name] = round(reading, 6)
+        return True
+    return False
 
 
 def alike(one: Mapping[str, float], other: Mapping[str, float]) -> bool:

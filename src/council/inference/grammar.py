@@ -9,7 +9,7 @@ import re
 from functools import cache, lru_cache
 from typing import Any
 
-from council.inference.asks import Ask, Reply, schema_of
+from council.inference.requests import ModelRequest, Reply, schema_of, wire_forms
 
 # Text is one or two whole sentences: a small model would otherwise ramble until it is cut off.
 _TEXT = r"""
@@ -22,20 +22,20 @@ letter ::= [^"\\ \x00-\x1F.!?<>{}`]
 """
 
 
-def grammar_for(ask: Ask) -> str:
-    if ask.options:
-        return _one_word(ask.options)
-    return _sentences(ask.reply, ask.plain.cites) if ask.plain else _json(ask.reply)
+def grammar_for(request: ModelRequest) -> str:
+    if request.options:
+        return _one_word(tuple(wire_forms(request.options).values()))
+    return _sentences(request.reply, request.cites) if request.plain else _json(request.reply)
 
 
-def as_json(text: str, ask: Ask) -> str:
-    """What a model wrote under `grammar_for(ask)`, as the JSON that it stands for."""
-    if not ask.plain:
+def as_json(text: str, request: ModelRequest) -> str:
+    """What a model wrote under `grammar_for(request)`, as the JSON that it stands for."""
+    if not request.plain:
         return text
-    ((key, shape),) = schema_of(ask.reply)["properties"].items()
-    if not ask.plain.cites:
+    ((key, shape),) = schema_of(request.reply)["properties"].items()
+    if not request.cites:
         return json.dumps({key: text})
-    labels = "|".join(map(re.escape, ask.plain.cites))
+    labels = "|".join(map(re.escape, request.cites))
     lines = re.findall(rf"(?m)^(.+?[.!?]) \(({labels})\)$", text)
     names = shape["items"]["properties"]
     return json.dumps({key: [dict(zip(names, line, strict=True)) for line in lines]})

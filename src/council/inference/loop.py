@@ -16,7 +16,9 @@ from council.errors import ScanStoppedError
 T = TypeVar("T")
 
 
-class IoLoop:
+class EventLoopThread:
+    """An event loop on a thread of its own."""
+
     def __init__(self) -> None:
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(
@@ -28,23 +30,15 @@ class IoLoop:
 
     def run(self, work: Coroutine[Any, Any, T]) -> T:
         """Run `work` on the loop and wait for it, from any other thread."""
-        return self.start(work)()
-
-    def start(self, work: Coroutine[Any, Any, T]) -> Callable[[], T]:
-        """Returns a function that waits for the result."""
         with self._lock:
             if self._stopped:
                 work.close()
                 raise ScanStoppedError("The scan was stopped.")
             future = asyncio.run_coroutine_threadsafe(work, self._loop)
-
-        def result() -> T:
-            try:
-                return future.result()
-            except CancelledError:
-                raise ScanStoppedError("The scan was stopped.") from None
-
-        return result
+        try:
+            return future.result()
+        except CancelledError:
+            raise ScanStoppedError("The scan was stopped.") from None
 
     def stop(self) -> None:
         """Cancel all work and refuse more. Those who wait get ScanStoppedError."""
@@ -53,10 +47,15 @@ class IoLoop:
                 self._stopped = True
                 asyncio.run_coroutine_threadsafe(_cancel_others(), self._loop).result()
 
-    def close(self, last_work: Coroutine[Any, Any, None]) -> None:
+    def close(self, *last_work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        if self._loop.is_closed():
+            return
         self.stop()
-        asyncio.run_coroutine_threadsafe(last_work, self._loop).result()
-        for finish in (self._loop.shutdown_asyncgens, self._loop.shutdown_default_executor):
+        for finish in (
+            *last_work,
+            self._loop.shutdown_asyncgens,
+            self._loop.shutdown_default_executor,
+        ):
             asyncio.run_coroutine_threadsafe(finish(), self._loop).result()
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
@@ -65,14 +64,14 @@ class IoLoop:
 
 def run_aside(work: Coroutine[Any, Any, T]) -> T:
     """As `asyncio.run`, and also where a loop is running already."""
-    loop = IoLoop()
+    loop = EventLoopThread()
     try:
         return loop.run(work)
     finally:
-        loop.close(asyncio.sleep(0))
+        loop.close()
 
 
-async def side_by_side(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+async def gather(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     """The first error cancels the rest and is raised as itself."""
     try:
         async with asyncio.TaskGroup() as group:
@@ -87,8 +86,13 @@ def until(deadline: datetime | None) -> asyncio.Timeout:
 
 
 async def _cancel_others() -> None:
-    # Again until none is left: a task may start others as it ends.
+    # This repeats until none is left: a task may start others as it ends, and the feeds' client
+    # (httpx, through anyio) can swallow a cancellation.
     while others := asyncio.all_tasks() - {asyncio.current_task()}:
         for task in others:
             task.cancel()
         await asyncio.wait(others, timeout=0.2)
+
+
+def is_past(deadline: datetime | None) -> bool:
+    return deadline is not None and deadline <= datetime.now(UTC)

@@ -18,13 +18,18 @@ from council.packs.spec import Pack
 Offset = Mapping[str, float]
 """Each answer's log-probability on a neutral subject."""
 Offsets = dict[str, dict[str, dict[str, FiniteFloat]]]
-"""By model, then by `Ask.question_key`."""
+"""By model, then by `ModelRequest.question_key`."""
 FINGERPRINT = "fingerprint"
 """The entry among a model's offsets that says which weights they were measured on."""
 
 _FILE = TypeAdapter(Offsets)
 # An answer outside the server's top twenty reads as 0, which is only a bound.
 _LEAST_PROBABILITY = 1e-3
+
+
+def label_of(model_name: str, plain: bool) -> str:
+    """What a model's offsets are kept under: it leans differently when it answers in JSON."""
+    return model_name if plain else f"{model_name} (JSON)"
 
 
 def without_offset(probabilities: Mapping[str, float], offset: Offset) -> dict[str, float]:
@@ -46,7 +51,7 @@ def measure_offset(groups: Mapping[str, Sequence[Mapping[str, float]]]) -> dict[
 
     def centre(word: str) -> float:
         # Among many answers, one that a model seldom gives even when it is right would be lifted
-        # into a catch-all. So each must get as far as the best.
+        # into a catch-all. So each answer must reach the probability of the best one.
         when_right = level(word, word) if len(words) == len(groups) == 2 else best
         return (when_right + fmean(level(word, other) for other in groups if other != word)) / 2
 

@@ -1,13 +1,11 @@
-"""Reading a chat completion, and telling what an error response means."""
+"""Reading a chat completion."""
 
 import json
 import re
 from typing import Any, NamedTuple
 
-import httpx
 from pydantic import ValidationError
 
-from council.inference.asks import Ask, Usage
 from council.inference.faults import (
     InvalidReplyError,
     NoProbabilitiesError,
@@ -16,19 +14,18 @@ from council.inference.faults import (
 )
 from council.inference.grammar import as_json
 from council.inference.probabilities import option_probabilities
+from council.inference.requests import ModelRequest, Reply, ToolCall, wire_forms
 
 _THOUGHTS = re.compile(r"\A(?!\s*\{).*?</think>", re.DOTALL)
 _FENCE = re.compile(r"\A\s*```(?:json)?|```\s*\Z")
-TOO_LONG = re.compile(
-    r"context[ _](length|size|window)|maximum model length|max_model_len|too many tokens"
-    r"|(prompt|input) is too long",
-    re.IGNORECASE,
-)
 
 
 class Completion(NamedTuple):
+    """A chat completion, whose choices are yet to be validated."""
+
     choices: list[dict[str, Any]]
-    usage: Usage
+    usage: dict[str, int]
+    """By the fields of `Usage`."""
     hidden_thoughts: bool
 
     @property
@@ -41,21 +38,18 @@ class Completion(NamedTuple):
         return cut and bool(thought or self.hidden_thoughts or content.startswith("<think>"))
 
 
-class Parsed(NamedTuple):
-    reply: dict[str, Any]
-    probabilities: dict[str, float]
-
-
 def read_completion(content: bytes) -> Completion:
     try:
         body = json.loads(content)
         choices = sorted(body["choices"], key=lambda choice: choice.get("index", 0))
         counts = body.get("usage") or {}
-        usage = Usage(
-            prompt_tokens=counts.get("prompt_tokens") or 0,
-            cached_tokens=(counts.get("prompt_tokens_details") or {}).get("cached_tokens") or 0,
-            output_tokens=counts.get("completion_tokens") or 0,
-        )
+        usage = {
+            "prompt_tokens": int(counts.get("prompt_tokens") or 0),
+            "cached_tokens": int(
+                (counts.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
+            ),
+            "output_tokens": int(counts.get("completion_tokens") or 0),
+        }
         if choices and all(isinstance(choice["message"], dict) for choice in choices):
             thought = (counts.get("completion_tokens_details") or {}).get("reasoning_tokens")
             return Completion(choices, usage, bool(thought))
@@ -64,52 +58,56 @@ def read_completion(content: bytes) -> Completion:
     raise ServerFaultError("the response is not a chat completion")
 
 
-def parse_choice(choice: dict[str, Any], ask: Ask, body: dict[str, Any]) -> Parsed:
-    """Validate one choice of the reply to `body`. Under a grammar, an option's start is enough."""
-    bare = "response_format" not in body
+def parse_choice(choice: dict[str, Any], request: ModelRequest) -> dict[str, Any]:
+    """The fields of a response, from one choice. Under a grammar, an option's start is enough."""
     content = _FENCE.sub("", _THOUGHTS.sub("", str(choice["message"].get("content") or "")))
-    key = next(iter(ask.reply.model_fields))
-    begun = [
-        word
-        for word in ask.options
-        if bare and content and word.lower().startswith(content.lower())
-    ]
+    names = {form: name for name, form in wire_forms(request.options).items()}
+    start = content.lower() if request.plain else ""
+    begun = [form for form in names if start and form.lower().startswith(start)]
     if choice.get("finish_reason") == "length" and len(begun) != 1:
         raise TruncatedReplyError("the reply was cut off at its token limit")
-    if len(begun) == 1:
-        content = json.dumps({key: begun[0]})
-    elif bare:
-        content = as_json(content, ask)
+    if request.tools:
+        return {"tool_calls": _tool_calls(choice["message"], request)}
+    if not names:
+        return {"reply": _validated(as_json(content, request), request.reply).model_dump()}
+    key = next(iter(request.reply.model_fields))
+    written = begun[0] if len(begun) == 1 else getattr(_validated(content, request.reply), key)
     try:
-        reply = ask.reply.model_validate_json(content).model_dump()
+        tokens = (choice.get("logprobs") or {}).get("content") or []
+        if not any(token.get("top_logprobs") for token in tokens):
+            raise NoProbabilitiesError("the reply has no token probabilities")
+        shares = option_probabilities(tokens, key, list(names))
+    except (LookupError, TypeError, AttributeError):
+        raise InvalidReplyError("the reply's token probabilities are malformed") from None
+    if not shares[written]:
+        raise InvalidReplyError("the token probabilities give none to the answer that was written")
+    probabilities = {names[form]: share for form, share in shares.items()}
+    return {"reply": {key: names[written]}, "probabilities": probabilities}
+
+
+def _tool_calls(message: dict[str, Any], request: ModelRequest) -> list[ToolCall]:
+    shapes = {tool.name: tool.parameters for tool in request.tools}
+    try:
+        calls = [(str(one["id"]), one["function"]) for one in message["tool_calls"]]
+        checked = [
+            ToolCall(
+                id, own["name"], _validated(own["arguments"], shapes[own["name"]]).model_dump_json()
+            )
+            for id, own in calls
+        ]
+    except (LookupError, TypeError):
+        checked = []
+    if not checked:
+        raise InvalidReplyError("the reply is not a call of the tools that were offered")
+    return checked
+
+
+def _validated(content: str, shape: type[Reply]) -> Reply:
+    try:
+        return shape.model_validate_json(content)
     except ValidationError as error:
         problem = error.errors()[0]
         place = ".".join(map(str, problem["loc"])) or "reply"
         raise InvalidReplyError(
             f"the reply does not fit its schema ({place}: {problem['msg']})"
         ) from None
-    if not ask.options:
-        return Parsed(reply, {})
-    try:
-        tokens = (choice.get("logprobs") or {}).get("content") or []
-        if not any(token.get("top_logprobs") for token in tokens):
-            raise NoProbabilitiesError("the reply has no token probabilities")
-        shares = option_probabilities(tokens, key, ask.options)
-    except (LookupError, TypeError, AttributeError):
-        raise InvalidReplyError("the reply's token probabilities are malformed") from None
-    if not shares[reply[key]]:
-        raise InvalidReplyError("the token probabilities give none to the answer that was written")
-    names = dict(zip(ask.options, ask.names, strict=True))
-    return Parsed({key: names[reply[key]]}, {names[form]: p for form, p in shares.items()})
-
-
-def error_text(response: httpx.Response, api_key: str | None) -> str:
-    """The server's own explanation, without the key that some servers repeat in it."""
-    try:
-        detail = response.json()
-        detail = detail.get("error", detail)
-        detail = " ".join(filter(None, (detail["message"], detail.get("param"))))
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        detail = response.text
-    text = " ".join(detail.replace(api_key, "[key]").split() if api_key else detail.split())
-    return f"HTTP {response.status_code}: {text[:400]}".rstrip(": .")

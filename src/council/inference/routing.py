@@ -6,17 +6,17 @@ from collections import OrderedDict
 from dataclasses import dataclass, field
 from itertools import count
 
+from council.inference.model import ServerLease
 from council.inference.server import Server
-
-Priority = tuple[int, ...]
 
 _REMEMBERED_PREFIXES = 10_000
 _MOST_WAITING_FOR_ONE = 8
+_HEAVY_PLACES = 4
 
 
 @dataclass(order=True)
 class _Request:
-    priority: Priority
+    priority: tuple[int, ...]
     arrival: int
     prefix: int = field(compare=False)
     weight: int = field(compare=False)
@@ -38,21 +38,25 @@ class Router:
         """Requests wait only while no server has room, so room means that there are too few."""
         return any(server.has_room for server in self.servers)
 
-    async def acquire(
-        self, priority: Priority, prefix: int, weight: int, avoid: Server | None
-    ) -> Server:
+    async def acquire(self, lease: ServerLease) -> None:
+        """Wait until a server has room, and put it in the lease."""
+        # A heavy lease takes several places, so that such work does not pile up on one server.
+        weight = _HEAVY_PLACES if lease.heavy and len(self.servers) > 1 else 1
         granted = asyncio.get_running_loop().create_future()
-        request = _Request(priority, next(self._arrivals), prefix, weight, avoid, granted)
-        heapq.heappush(self._queue, request)
+        arrival, prefix = next(self._arrivals), hash(lease.prefix)
+        heapq.heappush(
+            self._queue, _Request(lease.priority, arrival, prefix, weight, lease.failed_on, granted)
+        )
         self.dispatch()
         try:
-            return await request.granted
+            server = lease.server = await granted
         except asyncio.CancelledError:
             if not granted.cancelled() and not granted.exception():
-                self.release(granted.result(), weight)
+                self._release(granted.result(), weight)
             raise
+        lease.give_back = lambda: self._release(server, weight)
 
-    def release(self, server: Server, weight: int) -> None:
+    def _release(self, server: Server, weight: int) -> None:
         server.leases -= weight
         self.dispatch()
 

@@ -7,12 +7,11 @@ from collections import deque
 from typing import Any
 
 import aiohttp
-import httpx
 from pydantic_core import to_json
 
 from council.errors import ConfigError, RefusedError, TooLongError
-from council.inference.dialect import Dialect
-from council.inference.endpoints import Endpoint
+from council.inference.encoder import ChatEncoder
+from council.inference.endpoints import Endpoint, HttpReply
 from council.inference.faults import (
     AdaptedError,
     BusyError,
@@ -20,9 +19,15 @@ from council.inference.faults import (
     TimedOutError,
     UnavailableError,
 )
-from council.inference.replies import TOO_LONG, Completion, error_text, read_completion
+from council.inference.replies import Completion, read_completion
 from council.network import retry_after
 
+# Few servers give an overflow a code of its own, and each words it differently.
+_TOO_LONG = re.compile(
+    r"context[ _](length|size|window)|maximum model length|max_model_len|too many tokens"
+    r"|(prompt|input) is too long",
+    re.IGNORECASE,
+)
 _FIRST_LIMIT = 8
 _LAGGING = 2
 _LAGGARDS_LIMIT = 32
@@ -30,6 +35,8 @@ _ALWAYS_QUICK = 0.5
 
 
 class Server:
+    """One server of a pool. `limit` is how many places it has now, and `leases` how many are taken."""
+
     def __init__(self, endpoint: Endpoint, ceiling: int, timeout: float) -> None:
         self.endpoint = endpoint
         self.ceiling = ceiling
@@ -88,62 +95,48 @@ class Server:
             if not deadline.expired():
                 deadline.reschedule(0)
 
-    async def complete(self, body: dict[str, Any], dialect: Dialect, seconds: float) -> Completion:
-        response, content = await self._post(body, seconds)
-        if 200 <= response.status < 300:
-            return read_completion(content)
-        headers = [
-            (b"retry-after", response.headers.get("retry-after", "").encode(errors="replace"))
-        ]
-        raise self._meaning_of(
-            httpx.Response(response.status, headers=headers, content=content), body, dialect
-        )
-
-    async def close(self) -> None:
-        if self._session:
-            await self._session.close()
-
-    async def _post(
-        self, body: dict[str, Any], seconds: float
-    ) -> tuple[aiohttp.ClientResponse, bytes]:
+    async def complete(
+        self, body: dict[str, Any], encoder: ChatEncoder, seconds: float
+    ) -> Completion:
         self._session = self._session or self.endpoint.session()
         url, deadline = f"{self.endpoint.url}/chat/completions", asyncio.timeout(seconds)
         try:
             async with deadline:
                 self._deadlines.add(deadline)
-                async with self._session.post(
-                    url, data=to_json(body), allow_redirects=False
-                ) as response:
-                    return response, await response.read()
-        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
-            cause = getattr(error, "strerror", None) or "timed out"
-            raise UnavailableError(f"cannot connect: {cause}") from None
+                reply = await self.endpoint.send(self._session, url, to_json(body))
         except TimeoutError:
             if deadline not in self._deadlines:
                 raise UnavailableError("it hangs") from None
             raise TimedOutError(f"no answer in {seconds:.0f} s") from None
-        except aiohttp.ClientError as error:
-            raise ServerFaultError(f"the connection broke: {type(error).__name__}") from None
         finally:
             self._deadlines.discard(deadline)
+        if 200 <= reply.status < 300:
+            return read_completion(reply.content)
+        raise self._meaning_of(reply, body, encoder)
+
+    async def close(self) -> None:
+        if self._session:
+            await self._session.close()
 
     def _meaning_of(
-        self, response: httpx.Response, body: dict[str, Any], dialect: Dialect
+        self, reply: HttpReply, body: dict[str, Any], encoder: ChatEncoder
     ) -> Exception:
-        status, url = response.status_code, self.endpoint.url
-        text = error_text(response, self.endpoint.api_key)
-        if status == 402 or "insufficient_quota" in response.text:
+        status, url, text = reply.status, self.endpoint.url, self.endpoint.explain(reply)
+        if status == 402 or "insufficient_quota" in (
+            reply.error.get("code"),
+            reply.error.get("type"),
+        ):
             return ConfigError(f"The account at {url} has run out ({text}). Add credit to it.")
         if status in (429, 503, 529):
-            return BusyError(text, retry_after(response))
+            return BusyError(text, retry_after(reply.headers))
         if status >= 500 or status in (408, 409):
             return ServerFaultError(text)
-        if status == 413 or TOO_LONG.search(text):
+        if status == 413 or _TOO_LONG.search(text):
             return TooLongError(f"the prompt is longer than the model's context ({text})")
-        if status in (400, 403, 422) and dialect.adapt(body, text):
+        if status in (400, 403, 422) and encoder.adapt(body, text):
             return AdaptedError(text)
         if status in (401, 403):
-            return self.endpoint.bad_key(response)
+            return self.endpoint.bad_key(reply)
         if status == 404 and self.last_success is not None:
             return UnavailableError(text)  # It was restarted with another model.
         if status in (404, 405) or 300 <= status < 400:
@@ -151,7 +144,7 @@ class Server:
                 f"{url} does not answer for the model {body['model']!r} ({text}). "
                 "Check --endpoint, which usually ends in /v1, and --model."
             )
-        if not dialect.accepted and re.search("response_format|json_schema|chat template", text):
+        if not encoder.accepted and re.search("response_format|json_schema|chat template", text):
             return ConfigError(
                 f"{url} cannot take chat requests with a JSON schema ({text}). "
                 "Use a chat model on a server with structured output."

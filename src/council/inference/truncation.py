@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from council.errors import TooLongError
+from council.inference.faults import CutPromptError
 from council.inference.replies import Completion
 
 # No server's context is so small that it would cut a prompt of this many bytes.
@@ -26,10 +27,11 @@ class TruncationGuard:
     async def check(
         self,
         body: dict[str, Any],
-        counted: int,
+        completion: Completion,
         send: Callable[[dict[str, Any]], Awaitable[Completion]],
     ) -> None:
-        """Raise TooLongError unless the `counted` tokens are the whole of the body's prompt."""
+        """Raise unless the completion's prompt tokens are the whole of the body's prompt."""
+        counted = completion.usage["prompt_tokens"]
         if self._trusted or not counted:
             return
         size = sum(weight(message["content"]) for message in body["messages"])
@@ -38,7 +40,7 @@ class TruncationGuard:
                 if size > self._fits and counted not in self._cut_counts:
                     await self._measure(body, counted, size, send)
         if counted in self._cut_counts and size > _ALWAYS_FITS:
-            raise TooLongError(
+            raise CutPromptError(
                 f"the server cut the prompt to {counted:,} tokens without saying so. "
                 "Raise its context (for Ollama, set OLLAMA_CONTEXT_LENGTH)"
             )
@@ -54,7 +56,7 @@ class TruncationGuard:
 
         async def count(*messages: dict[str, str]) -> int:
             single = {name: value for name, value in body.items() if name != "n"}
-            return (await send(single | {"messages": list(messages)})).usage.prompt_tokens
+            return (await send(single | {"messages": list(messages)})).usage["prompt_tokens"]
 
         padding = " and" * (size // 80)
         try:

@@ -9,10 +9,10 @@ from pydantic import BaseModel, ValidationError
 
 from council.errors import ConfigError
 from council.files import atomically, private_folder
-from council.judging.results import Outcome
+from council.judging.results import Decision
 from council.packs.spec import Pack
 
-OutcomeT = TypeVar("OutcomeT", bound=Outcome)
+DecisionT = TypeVar("DecisionT", bound=Decision)
 
 
 def features(conviction: float, favourable: bool) -> tuple[float, float]:
@@ -22,6 +22,8 @@ def features(conviction: float, favourable: bool) -> tuple[float, float]:
 
 
 class Fit(BaseModel):
+    """A map from the judge's conviction to a probability, learnt from outcomes."""
+
     method: str
     """The key of the method that it was fitted on, and holds for."""
     pack: str | None = None
@@ -56,20 +58,20 @@ class Fit(BaseModel):
         logit = self.intercept + sum(weight * value for weight, value in inputs)
         return (1 + math.tanh(logit / 2)) / 2
 
-    def apply(self, outcome: OutcomeT, pack: Pack) -> OutcomeT:
-        if outcome.verdict is None or outcome.conviction is None:
-            return outcome
-        verdict = pack.verdicts[outcome.verdict]
-        conviction = self.probability(outcome.conviction, verdict.favourable)
+    def apply(self, decision: DecisionT, pack: Pack) -> DecisionT:
+        if decision.verdict is None or decision.conviction is None:
+            return decision
+        verdict = pack.verdicts[decision.verdict]
+        conviction = self.probability(decision.conviction, verdict.favourable)
         if self.threshold is None or conviction >= self.threshold:
             changes = {"conviction": conviction, "action": verdict.action_at(conviction)}
-            return outcome.model_copy(update=changes)
+            return decision.model_copy(update=changes)
         reason = (
-            f"The judge said {outcome.verdict}, but its conviction of {conviction:.2f} is under "
+            f"The judge said {decision.verdict}, but its conviction of {conviction:.2f} is under "
             f"the calibrated threshold of {self.threshold:.2f}."
         )
         withheld = dict.fromkeys(("verdict", "conviction", "action"))
-        return outcome.model_copy(update=withheld | {"status": "no_decision", "reason": reason})
+        return decision.model_copy(update=withheld | {"status": "no_decision", "reason": reason})
 
 
 def stored_fits(home: Path) -> list[Fit]:

@@ -4,16 +4,32 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from statistics import fmean, median
 
-from council.judging.results import JudgeRun, Outcome
+from council.judging.results import Decision, JudgeRun
 from council.packs.spec import NO_DECISION, Pack
 from council.panel.results import PersonaResult
+from council.subjects.subject import Subject
 
 # Nearer than this, two verdicts are tied: a server's own rounding can swap them.
 _LEAST_LEAD = 0.05
 
+OUT_OF_TIME = Decision(
+    status="incomplete", reason="The finish-by time came before it was judged.", out_of_time=True
+)
 
-def integrity_gate(pack: Pack, panel: Mapping[str, PersonaResult], samples: int) -> Outcome | None:
-    """The outcome of a subject that the judge must not see, or None if it passes."""
+
+def why_unfit(pack: Pack, subject: Subject) -> Decision | None:
+    """The decision on a subject that no persona should read."""
+    if subject.lacking:
+        return Decision(status="incomplete", reason=subject.lacking)
+    if subject.rejection:
+        return Decision(status="rejected", reason=subject.rejection)
+    return _too_little_data(
+        pack, sum(pack.has_data(name, subject.fields) for name in pack.personas)
+    )
+
+
+def integrity_gate(pack: Pack, panel: Mapping[str, PersonaResult], samples: int) -> Decision | None:
+    """The decision on a subject that the judge must not see, or None if it passes."""
     lacking: dict[str, list[str]] = {}
     for persona_id in pack.personas:
         result = panel.get(persona_id)
@@ -22,13 +38,13 @@ def integrity_gate(pack: Pack, panel: Mapping[str, PersonaResult], samples: int)
             lacking.setdefault(cause, []).append(persona_id)
     if lacking:
         causes = (f"{', '.join(personas)} failed: {cause}." for cause, personas in lacking.items())
-        return Outcome(status="incomplete", reason=" ".join(causes))
-    return too_little_data(pack, sum(result.status == "scored" for result in panel.values()))
+        return Decision(status="incomplete", reason=" ".join(causes))
+    return _too_little_data(pack, sum(result.status == "scored" for result in panel.values()))
 
 
-def too_little_data(pack: Pack, with_data: int) -> Outcome | None:
+def _too_little_data(pack: Pack, with_data: int) -> Decision | None:
     if with_data < pack.min_lenses:
-        return Outcome(
+        return Decision(
             status="no_decision",
             reason=f"Too little data: {with_data} of {len(pack.personas)} personas had any, "
             f"and the pack needs {pack.min_lenses}.",
@@ -36,7 +52,7 @@ def too_little_data(pack: Pack, with_data: int) -> Outcome | None:
     return None
 
 
-def agreement_gate(pack: Pack, runs: Sequence[JudgeRun]) -> Outcome:
+def agreement_gate(pack: Pack, runs: Sequence[JudgeRun]) -> Decision:
     votes = Counter(run.verdict for run in runs)
     needed = len(runs) if pack.judge.agreement == "unanimous" else len(runs) // 2 + 1
     agreed = next((verdict for verdict, count in votes.items() if count >= needed), None)
@@ -45,15 +61,15 @@ def agreement_gate(pack: Pack, runs: Sequence[JudgeRun]) -> Outcome:
         tally = sorted(votes.items(), key=lambda vote: (-vote[1], vote[0]))
         split = ", ".join(f"{count} for {verdict}" for verdict, count in tally)
         reason = f"The judge's runs split: {split}."
-        return Outcome(status="judge_uncertain", reason=reason, p_favourable=p_favourable)
+        return Decision(status="judge_uncertain", reason=reason, p_favourable=p_favourable)
     if agreed == NO_DECISION:
         reason = "The judge found that the picture does not resolve."
-        return Outcome(status="no_decision", reason=reason, p_favourable=p_favourable)
+        return Decision(status="no_decision", reason=reason, p_favourable=p_favourable)
     conviction = median(run.support.get(agreed, 0.0) for run in runs)
     if median(_lead(pack, run, agreed) for run in runs) < _LEAST_LEAD:
         reason = f"The judge's runs named {agreed}, but at {conviction:.2f} it is no clear first."
-        return Outcome(status="judge_uncertain", reason=reason, p_favourable=p_favourable)
-    return Outcome(
+        return Decision(status="judge_uncertain", reason=reason, p_favourable=p_favourable)
+    return Decision(
         status="decided",
         verdict=agreed,
         conviction=conviction,

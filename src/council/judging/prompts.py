@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cache
 from itertools import chain
 from typing import Any
@@ -10,18 +9,19 @@ from typing import Any
 from pydantic import Field, create_model
 
 from council.hashing import digest
-from council.inference.asks import (
-    Ask,
-    Exchange,
-    Plain,
+from council.inference.requests import (
+    Demonstration,
+    ModelRequest,
     Prose,
     Reply,
+    chat,
     choice,
     either,
     one_of,
+    opening,
     wire_forms,
 )
-from council.judging.brief import Brief, precedent_in_words
+from council.judging.context import JudgeContext, precedent_in_words
 from council.judging.results import JudgeRun
 from council.packs.spec import NO_DECISION, Pack
 from council.panel.prompts import data_rule
@@ -33,7 +33,7 @@ _RATIONALE_FORM = '"rationale": "<two short sentences>"'
 _CONVICTIONS: list[Any] = [step / 20 for step in range(21)]
 
 
-class Rationale(Reply):
+class _Rationale(Reply):
     rationale: Prose
 
 
@@ -52,11 +52,12 @@ def persona_orders(personas: Sequence[str], runs: int, seed: int) -> list[list[s
     return orders
 
 
-class Bench:
-    """The asks of one pack's judge."""
+class JudgePrompts:
+    """The requests of one pack's judge, worded for `plain` replies or for JSON."""
 
-    def __init__(self, pack: Pack, with_precedents: bool = True) -> None:
+    def __init__(self, pack: Pack, plain: bool, with_precedents: bool = True) -> None:
         self._pack = pack
+        self._plain = plain
         self._options = (*pack.verdicts, NO_DECISION)
         self.system = "\n".join(
             [
@@ -75,55 +76,59 @@ class Bench:
             lettered = forms[NO_DECISION] != NO_DECISION
             self._question += " Answer with its letter." if lettered else " Answer in one word."
         self.precedents = tuple(
-            Exchange(
+            Demonstration(
                 precedent_in_words(pack, one, turn) + self._question, "verdict", forms[one.verdict]
             )
             for turn, one in enumerate(shown)
         )
+        self._opening = opening(self.system, self.precedents, plain)
         self.question_key = f"judge {digest(self.system, self._question, self.precedents)[:12]}"
 
-    def verdict(self, brief: Brief, order: Sequence[str], run: int) -> Ask:
-        user = brief.in_order(order) + self._question
-        ask = choice("judge", self.system, user, "verdict", self._options, self.question_key)
-        return replace(ask, run=run, examples=self.precedents)
+    def verdict(self, context: JudgeContext, order: Sequence[str], run: int) -> ModelRequest:
+        messages = chat(self._opening, context.in_order(order) + self._question)
+        own: dict[str, Any] = {"question_key": self.question_key, "run": run}
+        return choice("judge", messages, "verdict", self._options, self._plain, **own)
 
-    def stated_verdict(self, brief: Brief, order: Sequence[str], run: int, explain: bool) -> Ask:
+    def stated_verdict(
+        self, context: JudgeContext, order: Sequence[str], run: int, explain: bool
+    ) -> ModelRequest:
         form = '"verdict": "<its name>", "conviction": <0 to 1>'
         task = f"Give your verdict on this {self._pack.subject} and your conviction"
         if explain:
             task += ", then say where the panel disagrees and why that leads to your verdict"
             form += f", {_RATIONALE_FORM}"
-        user = f"{brief.in_order(order)}{task}. Reply in JSON: {{{form}}}"
+        user = f"{context.in_order(order)}{task}. Reply in JSON: {{{form}}}"
         reply = _stated_reply(self._options, explain)
         tokens = 48 + _RATIONALE_TOKENS * explain
-        return Ask("judge", self.system, user, reply, self._pack.judge.temperature, tokens, run=run)
+        return ModelRequest(
+            "judge", chat(self.system, user), reply, self._pack.judge.temperature, tokens, run=run
+        )
 
-    def rationale(self, brief: Brief, run: JudgeRun) -> Ask:
+    def rationale(self, context: JudgeContext, run: JudgeRun) -> ModelRequest:
         """The sides are spelt out, or a small model would misreport who disagrees.
 
         A judge that decided without findings now reads those of the firmest personas.
         """
-        cached = brief.has_findings
-        firmest = [_firmest(brief.panel, in_favour) for in_favour in (True, False)]
+        cached = context.has_findings
+        firmest = [_firmest(context.panel, in_favour) for in_favour in (True, False)]
         sides = [" and ".join(map(self._says, side)) for side in firmest if side]
         disagreement = f"The disagreement: {sides[0]}, but {sides[1]}." if sides[1:] else ""
         agreement = f"Nobody disagrees: {''.join(sides)}."
-        # The precedents are of no use here, except to keep a brief that is cached behind them.
-        examples = self.precedents if cached else ()
+        # A rationale needs no precedents. They stay where that lets the server reuse its cached prompt.
+        before = self._opening if cached else self.system
         user = (
-            f"{brief.in_order(run.persona_order) if cached else brief.of_only(chain(*firmest))}"
+            f"{context.in_order(run.persona_order) if cached else context.of_only(chain(*firmest))}"
             f"{disagreement or agreement}\nThe verdict: this {self._pack.subject} is {run.verdict}. "
             f"Explain it{', naming the disagreement' if disagreement else ''}"
         )
-        return Ask(
-            "judge_rationale",
-            self.system,
-            f"{user}. Reply in JSON: {{{_RATIONALE_FORM}}}",
-            Rationale,
-            0.0,
-            _RATIONALE_TOKENS,
-            examples=examples,
-            plain=Plain(examples, f"{user}, in two short sentences."),
+        user += (
+            ", in two short sentences."
+            if self._plain
+            else f". Reply in JSON: {{{_RATIONALE_FORM}}}"
+        )
+        messages = chat(before, user)
+        return ModelRequest(
+            "judge_rationale", messages, _Rationale, 0.0, _RATIONALE_TOKENS, plain=self._plain
         )
 
     def _says(self, result: PersonaResult) -> str:

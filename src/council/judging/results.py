@@ -1,19 +1,27 @@
 """What the council concludes about a subject."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from council.inference.asks import Call
+from council.inference.requests import Call
 from council.packs.spec import PairState
 from council.panel.results import PersonaResult
 from council.settings import Sampling
+from council.subjects.subject import Subject
 
 Status = Literal["decided", "no_decision", "judge_uncertain", "incomplete", "rejected"]
+_PRINTED = (
+    *("subject_id", "status", "verdict", "conviction", "action", "p_favourable"),
+    *("reason", "rationale", "as_of", "scan_id"),
+)
 
 
 class Tension(BaseModel):
+    """How two opposed personas stand on one subject."""
+
     first: str
     second: str
     state: PairState
@@ -21,6 +29,8 @@ class Tension(BaseModel):
 
 
 class JudgeRun(BaseModel):
+    """One of the judge's readings of a panel."""
+
     verdict: str
     """One of the pack's, or `no_decision`."""
     support: dict[str, float]
@@ -31,7 +41,9 @@ class JudgeRun(BaseModel):
     call: Call
 
 
-class Outcome(BaseModel):
+class Decision(BaseModel):
+    """A verdict, or the reason why there is none."""
+
     status: Status
     verdict: str | None = None
     conviction: float | None = None
@@ -43,9 +55,15 @@ class Outcome(BaseModel):
     """What the judge's runs agreed on, before any calibration. So are the next two."""
     judge_conviction: float | None = None
     judge_favourable: bool | None = None
+    retryable: bool = False
+    """It is incomplete for a cause that another attempt may mend."""
+    out_of_time: bool = False
+    """It is incomplete because the finish-by time came."""
 
 
-class Result(Outcome):
+class Result(Decision):
+    """A subject's decision, with the panel and the judge's runs behind it."""
+
     scan_id: str
     subject_id: str
     as_of: datetime
@@ -55,8 +73,37 @@ class Result(Outcome):
     tensions: list[Tension] = []
     judge_runs: list[JudgeRun] = []
 
-    def summary(self) -> dict[str, Any]:
-        """The columns that a scan prints."""
-        own = (name for name in Outcome.model_fields if not name.startswith("judge_"))
-        columns = ("subject_id", *own, "as_of", "scan_id")
-        return {column: getattr(self, column) for column in columns}
+    def summary(
+        self, kept: Mapping[str, object] = {}, more: Mapping[str, object] = {}
+    ) -> dict[str, Any]:
+        """The columns that a scan prints, then `more`, then those that are `kept` from the input."""
+        columns = {column: getattr(self, column) for column in _PRINTED} | dict(more)
+        for name, cell in kept.items():
+            while name in columns:
+                name = f"input_{name}"
+            columns[name] = cell
+        return columns
+
+    @property
+    def cause(self) -> str | None:
+        return self.reason
+
+
+def result_for(
+    scan_id: str,
+    subject: Subject,
+    decision: Decision,
+    personas: Iterable[PersonaResult] = (),
+    tensions: Sequence[Tension] = (),
+    runs: Sequence[JudgeRun] = (),
+) -> Result:
+    return Result(
+        **dict(decision),
+        scan_id=scan_id,
+        subject_id=subject.id,
+        as_of=subject.as_of,
+        snapshot=subject.snapshot,
+        personas=list(personas),
+        tensions=list(tensions),
+        judge_runs=list(runs),
+    )

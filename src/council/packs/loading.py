@@ -19,7 +19,7 @@ _KEYS_BY_SECTION: Sections = {
     "precedents": spec.Precedent,
     "pairs": spec.Pair,
     "verdicts": spec.Verdict,
-    "judge": spec.Judge,
+    "judge": spec.JudgeSpec,
 }
 
 

@@ -11,6 +11,8 @@ SUBJECT_COLUMNS = ("id", "as_of", "feed_states")
 
 
 class Mistake(NamedTuple):
+    """Something wrong in a pack, and where in pack.yaml it stands."""
+
     place: Place
     message: str
 

@@ -24,10 +24,14 @@ PairState = Literal["both_for", "both_against", "first_for", "second_for", "unst
 
 
 class Spec(BaseModel):
+    """The base of every part of pack.yaml. An unknown key is refused."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
 
 class Comparison(Spec):
+    """Another field that a number is worded against."""
+
     field: Name
     """The numeric field that holds the earlier value."""
     since: Text
@@ -35,6 +39,8 @@ class Comparison(Spec):
 
 
 class FieldSpec(Spec):
+    """One field of a subject: how it is read, checked and worded."""
+
     type: FieldType = "text"
     label: Text | None = None
     """What models and people see. Defaults to the field's name."""
@@ -90,6 +96,8 @@ class FieldSpec(Spec):
 
 
 class Question(Spec):
+    """One wording of a persona's question, with the score of each answer."""
+
     ask: Text
     answers: Answers
     """Answers of this wording alone, and their scores."""
@@ -99,8 +107,10 @@ class Question(Spec):
 
 
 class Example(Spec):
+    """A slice and its side, shown to a persona as an answered question."""
+
     data: Text
-    """A slice in words, as `council packs check --show-prompts` prints one."""
+    """A slice in words, as `council packs check --prompts` prints one."""
     side: Literal["for", "against"]
     finding: Text | None = None
     """Why, as one sentence and the label that it cites: "It has only 310 holders. (Holders)".
@@ -108,6 +118,8 @@ class Example(Spec):
 
 
 class Persona(Spec):
+    """One biased reader, which sees only its own fields."""
+
     title: Text
     bias: Literal["for", "against"]
     """Whether it looks for the subject's merits or its faults."""
@@ -146,6 +158,8 @@ class Persona(Spec):
 
 
 class Pair(Spec):
+    """Two opposed personas, and what each of their states means."""
+
     between: tuple[Name, Name]
     both_for: Text
     both_against: Text
@@ -160,6 +174,8 @@ class Pair(Spec):
 
 
 class Verdict(Spec):
+    """An answer that the judge may give, and the action that follows from it."""
+
     meaning: Text
     favourable: bool
     action: Name | Annotated[dict[Annotated[float, Field(ge=0, le=1)], Name], Field(min_length=1)]
@@ -172,6 +188,8 @@ class Verdict(Spec):
 
 
 class Precedent(Spec):
+    """A panel and its verdict, shown to the judge as an answered question."""
+
     data: Text
     """What the judge sees of the subject, in words."""
     against: list[Name] = []
@@ -180,7 +198,9 @@ class Precedent(Spec):
     verdict: Name
 
 
-class Judge(Spec):
+class JudgeSpec(Spec):
+    """What the judge reads, how often it runs, and how far its runs must agree."""
+
     fields: list[Name] = []
     """What the judge sees of the subject itself."""
     runs: int = Field(3, ge=1, le=25)
@@ -194,6 +214,8 @@ class Judge(Spec):
 
 
 class PackSpec(Spec):
+    """The contents of pack.yaml."""
+
     name: Name
     description: Text
     subject: Text
@@ -212,7 +234,7 @@ class PackSpec(Spec):
     pairs: list[Pair] = []
     """Opposed personas, in the order in which the judge should read them."""
     verdicts: dict[Name, Verdict] = Field(min_length=2, max_length=15)
-    judge: Judge = Judge()
+    judge: JudgeSpec = JudgeSpec()
     feeds: dict[Name, Literal["required", "optional"]] = {}
     """Those that a pull reads. Without a required one, a subject is `incomplete`."""
 

@@ -24,6 +24,8 @@ Sections = Mapping[str | int, type[BaseModel]]
 
 
 class YamlFile:
+    """A YAML file whose mistakes are reported by line."""
+
     def __init__(self, file: Path) -> None:
         self._file = file
         self._document = _parse(file)

@@ -38,6 +38,8 @@ _COMMON = {
 
 
 class Figure(NamedTuple):
+    """A number in a text, with how far off it may be as written."""
+
     text: str
     value: float
     tolerance: float

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cache
 from itertools import chain, starmap
 from typing import Any
@@ -10,7 +9,18 @@ from typing import Any
 from pydantic import Field, create_model
 
 from council.hashing import digest
-from council.inference.asks import Ask, Exchange, Plain, Reply, choice, either, one_of, wire_forms
+from council.inference.requests import (
+    ChatMessage,
+    Demonstration,
+    ModelRequest,
+    Reply,
+    chat,
+    choice,
+    either,
+    one_of,
+    opening,
+    wire_forms,
+)
 from council.packs.spec import Example, Pack, Question
 from council.subjects.fence import fence
 from council.subjects.wording import Fact
@@ -23,8 +33,8 @@ _FINDINGS_FORM = (
 )
 _WHY = "Why?"
 _WHICH_FACT = "Your conclusion: {}. Which fact shows this best?"
-# From no pack's domain, so that none of it can pass for a subject's.
-_SAMPLE_FINDING = Exchange(
+# This example is from no pack's domain, so that none of its facts can pass for a subject's.
+_SAMPLE_FINDING = Demonstration(
     f"{fence(['Colour: green', 'Roof: leaks in 3 places'])}\n{_WHICH_FACT.format('a poor house')}",
     "",
     "The roof leaks in 3 places, so repairs are due. (Roof)",
@@ -42,80 +52,47 @@ def scoring_task(pack: Pack) -> str:
     return f"Score this {pack.subject} from 0 (worst for the {pack.subject}) to 100 (best for it)"
 
 
-class _Script:
-    """What a persona is asked, whatever the subject."""
+class PersonaPrompts:
+    """The requests of one persona, worded for `plain` replies or for JSON.
 
-    def __init__(self, pack: Pack, persona_id: str) -> None:
+    Each takes `data`: a slice, inside its fence.
+    """
+
+    def __init__(self, pack: Pack, persona_id: str, plain: bool) -> None:
+        self._pack = pack
+        self._plain = plain
         self._persona = persona = pack.personas[persona_id]
-        self.name = f"persona_{persona_id}"
-        self.labels = tuple(pack.labels[field] for field in persona.fields)
-        self.examples = tuple(chain(*starmap(self._exchanges, enumerate(persona.examples))))
-        self.shows_findings = any(example.finding for example in persona.examples)
-        setting = (pack.instructions[persona_id], pack.prompt_order, data_rule(pack), self.examples)
-        self.keys = [
-            f"{self.name} {digest(setting, one.ask, tuple(wire_forms(tuple(one.answers)).values()))[:12]}"
-            for one in persona.wordings
+        self._name = f"persona_{persona_id}"
+        self._labels = tuple(pack.labels[field] for field in persona.fields)
+        self._subject_first = pack.prompt_order == "subject_first"
+        self._instructions = pack.instructions[persona_id]
+        rule = data_rule(pack)
+        self._system = rule if self._subject_first else f"{self._instructions}\n{rule}"
+        shown = tuple(chain(*starmap(self._demonstrations, enumerate(persona.examples))))
+        self._opening = opening(self._system, shown, plain)
+        setting = (self._instructions, pack.prompt_order, rule, shown)
+        self.question_keys = [
+            f"{self._name} {digest(setting, one.ask, _forms(one))[:12]}" for one in persona.wordings
         ]
 
-    def put(self, question: Question) -> str:
-        evident = ("yes", "no", *re.findall(r"\w+", question.ask.lower()))
-        forms = tuple(wire_forms(tuple(question.answers)).values())
-        if self._persona.examples and all(word in evident for word in forms):
-            return question.ask  # The examples show how to answer.
-        return f"{question.ask} Answer {either(forms)}."
+    def shared_prefix(self, data: str) -> str:
+        """What its prompts have in common with those of other subjects, or of other personas."""
+        return data if self._subject_first else self._system
 
-    def _exchanges(self, index: int, example: Example) -> Iterator[Exchange]:
-        """The wordings take turns, so that all of them share one prefix."""
-        question = self._persona.wordings[index % len(self._persona.wordings)]
-        word = _firmest(question, in_favour=example.side == "for")
-        yield Exchange(f"{fence(example.data.splitlines())}\n{self.put(question)}", "answer", word)
-        if example.finding:
-            yield Exchange(_WHY, "", example.finding)
-
-
-def _firmest(question: Question, in_favour: bool) -> str:
-    return wire_forms(tuple(question.answers))[question.firmest(in_favour)]
-
-
-_SCRIPTS: dict[tuple[str, str], _Script] = {}
-
-
-class PersonaPrompts:
-    """The asks of one persona about one slice."""
-
-    def __init__(
-        self, pack: Pack, persona_id: str, facts: Sequence[Fact], caveats: Sequence[str] = ()
-    ) -> None:
-        self._pack = pack
-        self._facts = facts
-        self._persona = pack.personas[persona_id]
-        if (pack.hash, persona_id) not in _SCRIPTS:
-            _SCRIPTS[pack.hash, persona_id] = _Script(pack, persona_id)
-        self._script = script = _SCRIPTS[pack.hash, persona_id]
-        self._name, self._labels = script.name, script.labels
-        data = fence([*(fact.line for fact in facts), *caveats])
-        instructions = pack.instructions[persona_id]
-        if pack.prompt_order == "subject_first":
-            self._system, self._lead = data_rule(pack), f"{data}\n{instructions}\n"
-            self.shared_prefix = data
-        else:
-            self._system, self._lead = f"{instructions}\n{data_rule(pack)}", f"{data}\n"
-            self.shared_prefix = self._system
-
-    def wording(self, index: int) -> tuple[Question, Ask]:
+    def wording(self, data: str, index: int) -> tuple[Question, ModelRequest]:
         """Past the pack's own wordings, they come round again as a further reading."""
         reading, position = divmod(index, len(self._persona.wordings))
-        question, script = self._persona.wordings[position], self._script
+        question = self._persona.wordings[position]
         if reading:
             again = f"Read the data again (reading {reading + 1}). {question.ask}"
             question = question.model_copy(update={"ask": again})
-        user, options = self._lead + script.put(question), tuple(question.answers)
-        key = script.keys[position]
+        messages = chat(self._opening, self._lead(data) + self._put(question))
+        options, key = tuple(question.answers), self.question_keys[position]
         return question, choice(
-            self._name, self._system, user, "answer", options, key, script.examples
+            self._name, messages, "answer", options, self._plain, question_key=key
         )
 
-    def scoring(self, explain: bool) -> Ask:
+    def scoring(self, data: str, explain: bool) -> ModelRequest:
         task = scoring_task(self._pack)
         if explain:
             task += (
@@ -123,32 +100,73 @@ class PersonaPrompts:
             )
         else:
             task += '. Reply in JSON: {"score": <0-100>}'
-        reply = _reply(scored=True, labels=self._labels if explain else ())
-        return self._ask(self._name, task, reply, FINDINGS_TOKENS if explain else 32)
-
-    def findings(self, median: float, samples: int) -> Ask:
-        task = _WHICH_FACT.format(self._persona.concludes[0 if median > 50 else 1])
-        fields = self._pack.fields
-        cites = tuple(fact.label for fact in self._facts if not fields[fact.field].context)
-        if self._script.shows_findings:
-            # It follows the last wording, all of which the server still has cached.
-            question, last = self.wording(samples - 1)
-            answered = Exchange(last.user, "answer", _firmest(question, median > 50))
-            plain = Plain((*last.examples, answered), _WHY, cites)
-        else:
-            # Without the examples, whose facts a small model would report as the subject's.
-            shared = self._pack.prompt_order == "subject_first"
-            form = " Give one short sentence, then its label in brackets." * shared
-            plain = Plain(() if shared else (_SAMPLE_FINDING,), self._lead + task + form, cites)
-        task += f" Reply in JSON: {{{_FINDINGS_FORM}}}"
-        reply = _reply(scored=False, labels=self._labels)
-        return replace(
-            self._ask(f"{self._name}_findings", task, reply, FINDINGS_TOKENS), plain=plain
+        return ModelRequest(
+            self._name,
+            chat(self._system, self._lead(data) + task),
+            _reply(scored=True, labels=self._labels if explain else ()),
+            self._persona.temperature,
+            FINDINGS_TOKENS if explain else 32,
         )
 
-    def _ask(self, name: str, task: str, reply: type[Reply], max_tokens: int) -> Ask:
-        temperature = self._persona.temperature
-        return Ask(name, self._system, self._lead + task, reply, temperature, max_tokens)
+    def findings(
+        self, data: str, facts: Sequence[Fact], median: float, samples: int
+    ) -> ModelRequest:
+        task = self._lead(data) + _WHICH_FACT.format(
+            self._persona.concludes[0 if median > 50 else 1]
+        )
+        if not self._plain:
+            messages = chat(self._system, f"{task} Reply in JSON: {{{_FINDINGS_FORM}}}")
+        elif any(example.finding for example in self._persona.examples):
+            # The question follows the last wording, whose prompt the server still has cached.
+            question, last = self.wording(data, samples - 1)
+            answer = ChatMessage("assistant", _firmest(question, median > 50))
+            messages = chat((*last.messages, answer), _WHY)
+        elif self._subject_first:
+            messages = chat(
+                self._system, f"{task} Give one short sentence, then its label in brackets."
+            )
+        else:
+            # The examples are left out, since a small model reports their facts as the subject's.
+            messages = chat(opening(self._system, [_SAMPLE_FINDING], plain=True), task)
+        cites = (fact.label for fact in facts if not self._pack.fields[fact.field].context)
+        return ModelRequest(
+            f"{self._name}_findings",
+            messages,
+            _reply(scored=False, labels=self._labels),
+            self._persona.temperature,
+            FINDINGS_TOKENS,
+            plain=self._plain,
+            cites=tuple(cites) if self._plain else (),
+        )
+
+    def _lead(self, data: str) -> str:
+        return f"{data}\n{self._instructions}\n" if self._subject_first else f"{data}\n"
+
+    def _put(self, question: Question) -> str:
+        if self._persona.examples and _is_evident(question.ask, _forms(question)):
+            return question.ask  # The examples show how to answer.
+        return f"{question.ask} Answer {either(_forms(question))}."
+
+    def _demonstrations(self, index: int, example: Example) -> Iterator[Demonstration]:
+        """The wordings take turns, so that all of them share one prefix."""
+        question = self._persona.wordings[index % len(self._persona.wordings)]
+        user = f"{fence(example.data.splitlines())}\n{self._put(question)}"
+        yield Demonstration(user, "answer", _firmest(question, in_favour=example.side == "for"))
+        if example.finding:
+            yield Demonstration(_WHY, "", example.finding)
+
+
+def _forms(question: Question) -> tuple[str, ...]:
+    return tuple(wire_forms(tuple(question.answers)).values())
+
+
+def _firmest(question: Question, in_favour: bool) -> str:
+    return wire_forms(tuple(question.answers))[question.firmest(in_favour)]
+
+
+@cache
+def _is_evident(question: str, answers: tuple[str, ...]) -> bool:
+    return {"yes", "no", *re.findall(r"\w+", question.lower())}.issuperset(answers)
 
 
 @cache

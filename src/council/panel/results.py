@@ -6,11 +6,13 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from council.inference.asks import Call
+from council.inference.requests import Call
 from council.settings import Sampling
 
 
 class Sample(BaseModel):
+    """One score from one persona."""
+
     score: float
     call: Call
     question: str | None = None
@@ -22,12 +24,16 @@ class Sample(BaseModel):
 
 
 class Passage(BaseModel):
+    """The place in a long text that a finding is about."""
+
     start: int
     end: int
     text: str
 
 
 class Finding(BaseModel):
+    """A persona's reason for its score, checked against the fields that it cites."""
+
     text: str
     fields: list[str]
     problem: str | None = None
@@ -40,6 +46,8 @@ class Finding(BaseModel):
 
 
 class PersonaResult(BaseModel):
+    """One persona's samples, consensus and findings for one subject."""
+
     persona_id: str
     title: str
     status: Literal["scored", "no_data", "failed"]

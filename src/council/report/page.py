@@ -13,7 +13,7 @@ from pydantic_core import to_json
 from council.files import atomically, private_folder, storing
 from council.history.database import snapshot
 from council.report.content import content_of, packed
-from council.scanning.ledger import SCAN_ID
+from council.scanning.checkpoint import SCAN_ID
 
 _KEPT_REPORTS = 30
 

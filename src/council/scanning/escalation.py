@@ -1,19 +1,18 @@
 """Sending the cases that the judge could not settle to a discussion among their personas."""
 
+from contextlib import suppress
 from itertools import islice
 from statistics import median
 
-from council.deliberation.document import Document
-from council.deliberation.matter import Matter, numbered
-from council.deliberation.minutes import Minutes
 from council.deliberation.panel import MODERATOR, Panel, Seat, fewest_turns
-from council.deliberation.record import PHASES
+from council.deliberation.results import DiscussionResult
+from council.deliberation.store import TranscriptStore
+from council.deliberation.topic import Topic, numbered
+from council.deliberation.transcript import PHASES
 from council.errors import CallError
 from council.history.database import fold_pending
-from council.inference.answers import AnswerStore
-from council.inference.asks import either
-from council.inference.client import Client
-from council.inference.loop import side_by_side, until
+from council.inference.loop import gather, until
+from council.inference.requests import either
 from council.judging.results import Result
 from council.packs.spec import Pack
 from council.progress import Counting
@@ -35,63 +34,53 @@ def is_unsettled(result: Result) -> bool:
 
 
 class Escalation:
+    """The discussions of one scan: `cases` holds the first results that the judge left open."""
+
     def __init__(self, scan: Scan) -> None:
-        self._scan = scan
-        unsettled = (
-            (at, one) for at, one in enumerate(scan.ledger.results(), 1) if is_unsettled(one)
-        )
+        self._scan, self._runtime = scan, scan.runtime
+        results = enumerate(scan.checkpoint.results(), 1)
+        unsettled = ((at, one) for at, one in results if is_unsettled(one))
         self.cases = dict(islice(unsettled, scan.options.most_escalations))
         self._counting = Counting(scan.progress, "Discussing", len(self.cases) * len(PHASES))
         if left := sum(1 for _ in unsettled):
             scan.progress.note(f"{left:,} more unsettled subjects are over the cap on discussions.")
-        if self.cases:
-            self._hearing = scan.hearing
-            self._models = self._hearing.seated | {
-                MODERATOR: self._hearing.models.seat({})[MODERATOR]
-            }
+        self._models = {
+            seat: self._runtime.layered(model, scan.scope, self._runtime.settings.seed)
+            for seat, model in self._runtime.assign_pack(scan.pack, MODERATOR).items()
+        }
 
     def hold_all(self) -> None:
-        if self.cases:
-            self.end(self._hearing.loop.run(side_by_side(map(self._discuss, self.cases))))
+        self.end(self._runtime.run(gather(map(self._discuss, self.cases))))
 
-    def hold(self, position: int) -> Document:
-        return self._hearing.loop.run(self._discuss(position))
+    def hold(self, position: int) -> DiscussionResult:
+        return self._runtime.run(self._discuss(position))
 
     def stop(self) -> None:
-        self._hearing.loop.stop()
+        self._runtime.loop.stop()
 
-    def end(self, documents: list[Document]) -> None:
-        self._scan.discussions = documents
-        fold_pending(self._scan.settings.home, wait=10)
+    def end(self, results: list[DiscussionResult]) -> None:
+        self._scan.discussions = results
+        fold_pending(self._runtime.settings.home, wait=10)
 
-    async def _discuss(self, position: int) -> Document:
+    async def _discuss(self, position: int) -> DiscussionResult:
         """One that fails is stored as incomplete, and the others go on."""
         scan, result = self._scan, self.cases[position]
-        if held := scan.ledger.discussion(position):
+        if held := scan.checkpoint.discussion(position):
             self._counting.advance(len(PHASES))
-            return Document.model_validate_json(held)
-        matter = _matter(scan.pack, scan.subject(position), result)
-        minutes = Minutes(scan.settings.home, matter, _panel(scan.pack, result))
-        answers = AnswerStore(
-            scan.settings.home, scan.id, scan.fresh, scan.settings.answer_store_mb
-        )
-        try:
-            with minutes.in_session(
-                self._models, Client(answers, scan.settings.seed, None), None
-            ) as discussion:
-                async with until(scan.deadline):
+            return DiscussionResult.model_validate_json(held)
+        topic = _topic(scan.pack, scan.subject(position), result)
+        store = TranscriptStore(self._runtime.settings.home, topic, _panel(scan.pack, result))
+        with suppress(CallError, TimeoutError):
+            with store.in_session(self._models, None) as discussion:
+                async with until(scan.options.deadline):
                     for phase in PHASES:
                         await discussion.hold(phase)
                         self._counting.advance()
-            scan.ledger.record_discussion(position, minutes.document.model_dump_json())
-        except (CallError, TimeoutError):
-            pass
-        finally:
-            answers.close()
-        return minutes.document
+            scan.checkpoint.record_discussion(position, store.result.model_dump_json())
+        return store.result
 
 
-def _matter(pack: Pack, subject: Subject, result: Result) -> Matter:
+def _topic(pack: Pack, subject: Subject, result: Result) -> Topic:
     texts = [("the feeds", caveat) for caveat in subject.caveats()]
     for fact in facts_of(subject, pack, pack.council_fields):
         if len(fact.text) <= _LONGEST_FACT:
@@ -111,7 +100,7 @@ def _matter(pack: Pack, subject: Subject, result: Result) -> Matter:
     meanings = " ".join(
         f"{name.capitalize()}: {verdict.meaning}" for name, verdict in pack.verdicts.items()
     )
-    return Matter(
+    return Topic(
         question=f"Is this {pack.subject} {either(tuple(pack.verdicts))}?",
         background=meanings,
         options=tuple(pack.verdicts),

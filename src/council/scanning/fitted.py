@@ -10,8 +10,8 @@ from council.errors import DamagedError, listed
 from council.files import atomically, private_folder
 from council.hashing import digest
 from council.history.database import HistoryHeldError, snapshot
-from council.inference.asks import wire_forms
-from council.judging.fit import Fit, OutcomeT, save_fit, stored_fits
+from council.inference.requests import wire_forms
+from council.judging.fit import DecisionT, Fit, save_fit, stored_fits
 from council.packs.spec import NO_DECISION, Pack
 from council.scanning.method import Method
 
@@ -28,9 +28,9 @@ class LapsedFit(NamedTuple):
 
     notice: str
 
-    def apply(self, outcome: OutcomeT, pack: Pack) -> OutcomeT:
+    def apply(self, decision: DecisionT, pack: Pack) -> DecisionT:
         withheld = {"action": None, "reason": self.notice}
-        return outcome.model_copy(update=withheld) if outcome.action else outcome
+        return decision.model_copy(update=withheld) if decision.action else decision
 
 
 class Methods:
@@ -101,7 +101,7 @@ def _key_in_format_1(method: Method, pack: Pack) -> str | None:
     ]
     lettered = any(tuple(wire_forms(options).values()) != options for options in choices)
     classic = any(form.endswith("classic") for form in method.forms)
-    # It kept findings from a judge whose name sounded small.
+    # The release that wrote format 1 kept findings from a judge whose name sounded small.
     small = bool(_SMALL_BY_NAME.search(method.models["judge"].lower()))
     if not classic and (lettered or (method.explained and small != method.small_judge)):
         return None

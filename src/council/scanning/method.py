@@ -1,22 +1,21 @@
 """What determines a scan's probabilities, apart from its subjects."""
 
-from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any, Self
 
 from pydantic import BaseModel
 
 from council.hashing import digest
-from council.inference.client import Client
 from council.inference.fingerprints import Fingerprint, alike
-from council.inference.pool import ModelPool
+from council.inference.requests import schema_of
 from council.judging.judge import is_small
 from council.packs.spec import FieldSpec, Pack
+from council.runtime import Council
 from council.scanning.preview import preview_prompts
 from council.settings import Sampling
 from council.subjects.subject import Subject, Value
 
-# What a pack says about reading its input, and about what follows a verdict.
+# These keys say how input is read and what follows a verdict. They cannot move a probability.
 _OF_A_FIELD = {"aliases", "percent_aliases", "required", "min", "max", "identifying", "future"}
 _BESIDE_THE_PROMPTS: Any = {
     **dict.fromkeys(
@@ -50,30 +49,26 @@ class Method(BaseModel):
     """As the user asked for it."""
 
     @classmethod
-    def of(
-        cls,
-        pack: Pack,
-        models: Mapping[str, ModelPool],
-        client: Client,
-        samples: int,
-        explain: bool,
-    ) -> Self:
-        """The models must have been identified."""
-        offsets = [model.offsets for model in models.values()]
-        pools = models.values()
+    def of(cls, council: Council) -> Self | None:
+        """None if its models were not probed, since no subject needed them."""
+        if not council.probed:
+            return None
+        models, offsets = council.models.values(), [one.offsets for one in council.models.values()]
         return cls(
-            pack=pack.name,
-            prompts=prompts_digest(pack),
-            models={role: model.name for role, model in models.items()},
-            serving={model.name: _serving(model) for model in pools},
-            fingerprints={model.name: model.fingerprint or {} for model in pools},
-            forms=sorted({f"{model.label}: {client.sampling_for(model)}" for model in pools}),
+            pack=council.pack.name,
+            prompts=prompts_digest(council.pack),
+            models={role: model.name for role, model in council.models.items()},
+            serving={model.name: model.identity for model in models},
+            fingerprints={model.name: model.fingerprint for model in models},
+            forms=sorted(
+                {f"{model.label}: {model.sampling(council.sampling)}" for model in models}
+            ),
             offsets=digest(offsets)[:16] if any(offsets) else None,
-            samples=samples,
-            explained=explain,
-            small_judge=is_small(models["judge"]),
-            seed=client.seed,
-            sampling=client.sampling,
+            samples=council.samples,
+            explained=council.explain,
+            small_judge=is_small(council.models["judge"]),
+            seed=council.seed,
+            sampling=council.sampling,
         )
 
     def differences(self, other: Self) -> list[str]:
@@ -108,6 +103,7 @@ def prompts_digest(pack: Pack) -> str:
         fields = {name: pack.fields[name] for name in sorted(pack.council_fields)}
         values = {name: _stand_in(spec) for name, spec in fields.items()}
         subject = Subject(id="", as_of=datetime(2020, 6, 1, tzinfo=UTC), place="", fields=values)
+        three_samples = pack.model_copy(update={"samples": 3})
         _PROMPTS[pack.hash] = digest(
             pack.model_dump(exclude=_BESIDE_THE_PROMPTS, exclude_defaults=True),
             [
@@ -115,11 +111,9 @@ def prompts_digest(pack: Pack) -> str:
                 for spec in fields.values()
             ],
             [
-                ask.key
-                for classic in (False, True)
-                for _, ask in preview_prompts(
-                    pack.model_copy(update={"samples": 3}), [subject], None, classic
-                )
+                (request.messages, request.temperature, schema_of(request.reply))
+                for classic, plain in ((False, True), (False, False), (True, False))
+                for _, request in preview_prompts(three_samples, [subject], None, classic, plain)
             ],
         )[:16]
     return _PROMPTS[pack.hash]
@@ -128,8 +122,3 @@ def prompts_digest(pack: Pack) -> str:
 def _stand_in(spec: FieldSpec) -> Value:
     others: dict[str, Value] = {"text": "Words.", "list": ["a", "b"], "date": "2020-01-01"}
     return 1234 if spec.is_numeric else others.get(spec.type, True)
-
-
-def _serving(model: ModelPool) -> str:
-    own = model.own
-    return digest(model.served.identity, own.extra_body, own.thinking_tokens)[:16]

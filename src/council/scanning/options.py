@@ -2,20 +2,24 @@
 
 import re
 from datetime import UTC, datetime, time, timedelta
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from council.errors import ConfigError
 from council.feeds.universe import Universe
 from council.progress import duration
-from council.subjects.source import ReadOptions
+from council.subjects.dataset import ReadOptions
+
+Options = TypeVar("Options", bound=BaseModel)
 
 _JUST_PASSED = timedelta(hours=1)
 
 
 class ScanOptions(ReadOptions, Universe, frozen=True):
+    """What a scan reads and how it judges, for the command, the flow and the call alike."""
+
     explain: bool = Field(True, description="Write findings and a rationale")
     fit: bool = Field(True, description="Use the pack's calibration, if it has one")
     fresh: bool = Field(False, description="Reuse no other scan's answers")
@@ -58,9 +62,9 @@ def is_long_past(moment: datetime) -> bool:
     return moment < datetime.now(UTC) - _JUST_PASSED
 
 
-def scan_options(**options: Any) -> ScanOptions:
+def checked(kind: type[Options], **options: Any) -> Options:
     try:
-        return ScanOptions(**options)
+        return kind(**options)
     except ValidationError as error:
         problem = error.errors()[0]
         cause = problem["msg"].removeprefix("Value error, ")

@@ -6,16 +6,18 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from council.errors import InputError, PackError, suggest
-from council.inference.asks import Ask
-from council.judging.brief import brief_on
-from council.judging.prompts import Bench, persona_orders
+from council.inference.requests import ModelRequest
+from council.judging.context import context_of
+from council.judging.prompts import JudgePrompts, persona_orders
+from council.judging.tensions import tensions_of
 from council.packs.spec import Pack
-from council.panel.lens import Lens
 from council.panel.prompts import PersonaPrompts
 from council.panel.results import Finding, PersonaResult
 from council.settings import MAX_SUBJECT_CHARACTERS
-from council.subjects.source import ReadOptions, Source
+from council.subjects.dataset import Dataset, ReadOptions
+from council.subjects.fence import fence
 from council.subjects.subject import Subject
+from council.subjects.wording import facts_of
 
 _STAND_IN_SCORE = 80.0
 
@@ -27,15 +29,15 @@ def checked_subjects(pack: Pack, file: Path, besides: str | None = None) -> list
     """
     try:
         with ExitStack() as stack:
-            source = Source(file, pack, ReadOptions(), stack)
-            subjects = list(source.subjects(datetime.now(UTC)))
+            dataset = Dataset(file, pack, ReadOptions(), stack)
+            subjects = list(dataset.subjects(datetime.now(UTC)))
     except InputError as error:
         raise PackError(str(error)) from None
     from council.subjects.checks import find_rejections  # It takes seconds to import.
 
     mistakes = [
         f"{place}: Unknown field {key!r}. {suggest(key, pack.fields)}"
-        for key, place in source.columns_left.items()
+        for key, place in dataset.columns_left.items()
         if not (besides and key.startswith(besides))
     ]
     mistakes += find_rejections(subjects, pack, MAX_SUBJECT_CHARACTERS).values()
@@ -45,8 +47,8 @@ def checked_subjects(pack: Pack, file: Path, besides: str | None = None) -> list
 
 
 def preview_prompts(
-    pack: Pack, examples: list[Subject], example_id: str | None, classic: bool
-) -> Iterator[tuple[str, Ask]]:
+    pack: Pack, examples: list[Subject], example_id: str | None, classic: bool, plain: bool = True
+) -> Iterator[tuple[str, ModelRequest]]:
     """Each prompt with a title. Where one holds a model's answers, stand-ins take their place."""
     by_id = {example.id: example for example in examples}
     if example_id and example_id not in by_id:
@@ -54,28 +56,27 @@ def preview_prompts(
     subject = by_id[example_id] if example_id else examples[0]
     panel = {}
     for name, persona in pack.personas.items():
-        lens = Lens(pack, name, subject)
         result = panel[name] = PersonaResult(persona_id=name, title=persona.title, status="no_data")
-        if not lens.has_data:
+        if not pack.has_data(name, subject.fields):
             continue
         result.status, result.median, result.spread = "scored", _STAND_IN_SCORE, 0.0
         result.findings = [Finding(text="(Its findings stand here.)", fields=[])]
-        prompts = PersonaPrompts(pack, name, lens.facts)
+        prompts, facts = PersonaPrompts(pack, name, plain), facts_of(subject, pack, persona.fields)
+        data = fence([fact.line for fact in facts])
         if classic:
-            yield name, prompts.scoring(explain=True)
-        else:
-            for index in range(pack.samples):
-                yield f"{name}, wording {index + 1}", prompts.wording(index)[1]
-            yield (
-                f"{name}, findings, for a stand-in score",
-                prompts.findings(_STAND_IN_SCORE, pack.samples),
-            )
+            yield name, prompts.scoring(data, explain=True)
+            continue
+        for index in range(pack.samples):
+            yield f"{name}, wording {index + 1}", prompts.wording(data, index)[1]
+        findings = prompts.findings(data, facts, _STAND_IN_SCORE, pack.samples)
+        yield f"{name}, findings, for a stand-in score", findings
     if scored := [name for name, result in panel.items() if result.status == "scored"]:
-        bench, brief = Bench(pack), brief_on(pack, subject, panel, with_long_texts=True)
+        judge = JudgePrompts(pack, plain)
+        context = context_of(pack, subject, panel, tensions_of(pack, panel), with_long_texts=True)
         order = persona_orders(scored, pack.judge.runs, seed=0)[0]
-        ask = (
-            bench.stated_verdict(brief, order, 0, True)
+        request = (
+            judge.stated_verdict(context, order, 0, True)
             if classic
-            else bench.verdict(brief, order, 0)
+            else judge.verdict(context, order, 0)
         )
-        yield "judge, run 1, for stand-in scores", ask
+        yield "judge, run 1, for stand-in scores", request

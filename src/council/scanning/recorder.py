@@ -1,8 +1,9 @@
-"""Making a scan's results durable: the journal first, then the ledger, then DuckDB if it is free."""
+"""Making a scan's results durable: the journal first, then the checkpoint, then DuckDB if it is free."""
 
 import threading
 import time
 from collections import Counter
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -12,28 +13,28 @@ from council.history import journal
 from council.history.database import HistoryHeldError, fold_pending, snapshot
 from council.history.rows import scan_line, subject_line
 from council.judging.results import Result, Status
-from council.scanning.hearing import Heard
-from council.scanning.ledger import Ledger
+from council.scanning.checkpoint import Checkpoint
 
 _FOLD_EVERY_SECONDS = 10
 _RESTORED_AT_ONCE = 64
 
 
 class Recorder:
-    def __init__(
-        self, home: Path, ledger: Ledger, spent: Counter[str], row: dict[str, Any]
-    ) -> None:
+    """Writes one scan's results, and its row in the view `scans`."""
+
+    def __init__(self, home: Path, checkpoint: Checkpoint, row: dict[str, Any]) -> None:
         """`row` holds what the `scans` view says of this scan, apart from its counts."""
         self.row: dict[str, Any] = row | {
-            "scan_id": ledger.scan_id,
-            "started_at": ledger.state.started_at,
+            "scan_id": checkpoint.scan_id,
+            "started_at": checkpoint.state.started_at,
             "council_version": version("council-verdicts"),
         }
         self._home = home
-        self._ledger = ledger
-        self._spent = spent
-        self._statuses = ledger.statuses()
+        self._checkpoint = checkpoint
+        self.has_written = False
+        self._statuses = checkpoint.statuses()
         self._counts = Counter(self._statuses.values())
+        """Kept up batch by batch, since counting anew would take longer the longer the scan."""
         self._turn = threading.Lock()
         self._folded_at = time.monotonic()
 
@@ -41,14 +42,19 @@ class Recorder:
     def counts(self) -> dict[str, int]:
         return _by_status(self._counts)
 
-    def record(self, heard: list[Heard], judged_at: datetime | None = None) -> None:
-        results = {position: result for position, _, result in heard}
+    def record(
+        self,
+        results: dict[int, Result],
+        spent: Mapping[str, int],
+        judged_at: datetime | None = None,
+    ) -> None:
+        judged_at, subject = judged_at or datetime.now(UTC), self._checkpoint.subject
         lines = [
-            subject_line(result, subject, at, self.row["pack"], judged_at or datetime.now(UTC))
-            for at, subject, result in heard
+            subject_line(result, subject(at), at, self.row["pack"], judged_at)
+            for at, result in results.items()
         ]
         with self._turn:
-            self._write(lines, results)
+            self._write(lines, results, spent)
         if time.monotonic() - self._folded_at > _FOLD_EVERY_SECONDS:
             self._folded_at = time.monotonic()
             fold_pending(self._home)
@@ -58,46 +64,48 @@ class Recorder:
         query = "SELECT subject_id, snapshot, status FROM verdicts WHERE scan_id = ?"
         try:
             with snapshot(self._home) as database:
-                stored = set(database.execute(query, [self._ledger.scan_id]).fetchall())
+                stored = set(database.execute(query, [self._checkpoint.scan_id]).fetchall())
         except HistoryHeldError:
             stored = None
-        ledger = self._ledger
-        if stored is None and not journal.was_damaged(self._home, ledger.scan_id):
+        checkpoint = self._checkpoint
+        if stored is None and not journal.was_damaged(self._home, checkpoint.scan_id):
             return 0
         lost = [
-            at for at, identity in ledger.identities().items() if identity not in (stored or ())
+            at for at, identity in checkpoint.identities().items() if identity not in (stored or ())
         ]
         for start in range(0, len(lost), _RESTORED_AT_ONCE):
             own = lost[start : start + _RESTORED_AT_ONCE]
-            heard = [Heard(at, ledger.subject(at), ledger.result(at)) for at in own]
-            self.record(heard, judged_at=ledger.state.started_at)
+            self.record({at: checkpoint.result(at) for at in own}, {}, checkpoint.state.started_at)
         return len(lost)
 
-    def end(self, error: str | None) -> None:
+    def end(self, error: str | None, spent: Mapping[str, int]) -> None:
         self.row |= {"finished_at": None if error else datetime.now(UTC), "error": error}
         with self._turn:
-            self._write([], {})
+            self._write([], {}, spent)
         fold_pending(self._home, wait=_FOLD_EVERY_SECONDS)
 
-    def _write(self, lines: list[journal.Line], results: dict[int, Result]) -> None:
+    def _write(
+        self, lines: list[journal.Line], results: dict[int, Result], spent: Mapping[str, int]
+    ) -> None:
         """A kill between the two writes repeats the batch, and its later lines replace these."""
-        state = self._ledger.state
+        state = self._checkpoint.state
         state.journal_files += 1
-        state.spent = dict(self._spent)
+        state.spent = dict(Counter(state.spent) + Counter(spent))
+        self.has_written = True
         used = {persona.sampling for result in results.values() for persona in result.personas}
         state.samplings = sorted({*state.samplings, *filter(None, used)})
-        self._ledger.save()
+        self._checkpoint.save()
         statuses: dict[int, str] = {at: result.status for at, result in results.items()}
         replaced = Counter(self._statuses[at] for at in statuses if at in self._statuses)
         counts = self._counts + Counter(statuses.values()) - replaced
         row = self.row | _by_status(counts) | state.spent
         row["sampling"] = "+".join(state.samplings) or None
         journal.append(
-            self._home, self._ledger.scan_id, state.journal_files, [scan_line(row), *lines]
+            self._home, self._checkpoint.scan_id, state.journal_files, [scan_line(row), *lines]
         )
         self._counts = counts
         self._statuses.update(statuses)
-        self._ledger.record(results)
+        self._checkpoint.record(results)
 
 
 def _by_status(counts: Counter[str]) -> dict[str, int]:

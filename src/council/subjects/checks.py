@@ -27,6 +27,8 @@ class _Check(NamedTuple):
     """What the expectation's column holds for a subject."""
     cause: Callable[[object], str]
     """Why a subject with that cell is rejected."""
+    of_values: bool = False
+    """It says nothing about a column with no value in it."""
 
 
 def find_rejections(subjects: Iterable[Subject], pack: Pack, longest: int) -> dict[int, str]:
@@ -37,11 +39,11 @@ def find_rejections(subjects: Iterable[Subject], pack: Pack, longest: int) -> di
         places.append(subject.place)
         rows.append([check.cell(subject) for check in checks.values()])
     frame = pd.DataFrame(rows, columns=list(checks), dtype=object)
-    # Each expectation takes time, and a range says nothing about a column with no value in it.
+    # Each expectation takes time, so those that can find nothing are left out.
     needed = [
         check.expectation
         for column, check in checks.items()
-        if not column.endswith(("range", "choices")) or frame[column].notna().any()
+        if not check.of_values or frame[column].notna().any()
     ]
     failures = _failing_rows(frame, needed)
     causes: dict[int, list[str]] = {}
@@ -100,12 +102,14 @@ def _field_checks(name: str, spec: FieldSpec) -> Iterator[_Check]:
             ),
             value,
             lambda number: f"{name} is {number}, and must be {allowed}{hint}",
+            of_values=True,
         )
     if choices := spec.choices:
         yield _Check(
             expect.ExpectColumnValuesToBeInSet(column=f"{name} choices", value_set=choices),
             value,
             lambda text: f"{name} is {reprlib.repr(text)}, and must be one of: {listed(choices)}",
+            of_values=True,
         )
 
 

@@ -10,21 +10,21 @@ from typing import Any
 from council.errors import InputError, listed
 from council.subjects import limits
 from council.subjects.delimited import DelimitedText
+from council.subjects.documents import TEXT_SUFFIXES, document_suffixes, read_document
 from council.subjects.rows import Margins, Row, Wants, grid_rows, record_row, refuse_twins, too_deep
 from council.subjects.workbook import workbook_grid
 from council.text import encoding_of, read_text
 
-TEXT_SUFFIXES = (".txt", ".md")
-
 
 @dataclass
 class InputFile:
+    """A file or folder, read as rows by the reader that its suffix calls for."""
+
     path: Path
     name: str
     wants: Wants
     encoding: str | None = None
     sheet: str | None = None
-    separator: str | None = field(default=None, init=False)
     margins: Margins = field(default_factory=Margins, init=False)
 
     def rows(self) -> Iterator[Row]:
@@ -51,7 +51,7 @@ class InputFile:
             ".parquet": self._parquet,
             ".xlsx": self._workbook,
             "": self._unnamed,
-        } | dict.fromkeys(TEXT_SUFFIXES, self._text)
+        } | dict.fromkeys(document_suffixes(), self._text)
         self.path.stat()
         if (suffix := self.path.suffix.lower()) not in readers:
             raise InputError(
@@ -91,7 +91,7 @@ class InputFile:
         return self._json() if opening.startswith(("[", "{")) else self._delimited()
 
     def _delimited(self) -> Iterator[Row]:
-        self.separator = self._table.separator
+        self.margins.separator = self._table.separator
         grid = self._table.grid(tab_separated=self.path.suffix.lower() == ".tsv")
         return grid_rows(grid, self.wants, self.name, self.margins, "line")
 
@@ -195,7 +195,8 @@ class InputFile:
         maybe_table = self.path.suffix.lower() == ".txt"
         if maybe_table and self._table.separator == "\t" and self._table.header.matches:
             return self._delimited()
-        text = read_text(self.path, self._encoding, limits.FIELD_CHARACTERS + 1)
+        encoding = self._encoding if self.path.suffix.lower() in TEXT_SUFFIXES else None
+        text = read_document(self.path, encoding, limits.FIELD_CHARACTERS + 1)
         return iter([Row(self.path.name, {"id": self.path.name, "text": text})])
 
     def _folder(self) -> Iterator[Row]:
@@ -207,13 +208,18 @@ class InputFile:
 
     def _document(self, path: Path, name: str) -> Row:
         """A file that cannot be read is a rejected subject, and the folder's others go on."""
-        fault = "council reads only .txt and .md files in a folder. Save it as one, or move it"
-        if path.suffix.lower() in TEXT_SUFFIXES:
+        suffixes = document_suffixes()
+        fault = (
+            f"council reads only these in a folder: {listed(suffixes)}. Save it as one, or move it"
+        )
+        if path.suffix.lower() in suffixes:
             try:
-                text = read_text(path, self.encoding, limits.FIELD_CHARACTERS + 1)
+                text = read_document(path, self.encoding, limits.FIELD_CHARACTERS + 1)
                 return Row(name, {"id": name, "text": text})
             except UnicodeError:
                 fault = "it is not text. Save it as UTF-8"
+            except InputError as error:
+                fault = str(error)
             except OSError as error:
                 fault = f"it cannot be read: {error.strerror}"
         return Row(name, {"id": name}, fault)

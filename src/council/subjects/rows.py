@@ -20,6 +20,8 @@ GridRow = tuple[int, Sequence[object]]
 
 
 class Row(NamedTuple):
+    """One record of the input as it was written, and where it stands."""
+
     place: str
     cells: dict[str, object]
     fault: str | None = None
@@ -39,6 +41,7 @@ class Margins:
     """What a reader met around the rows."""
 
     title: str = ""
+    separator: str | None = None
     notes: dict[str, None] = field(default_factory=dict)
 
     def note(self, message: str) -> None:
@@ -46,6 +49,8 @@ class Margins:
 
 
 class Header(NamedTuple):
+    """The row of a table that names its columns."""
+
     matches: int
     width: int
     position: int

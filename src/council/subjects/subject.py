@@ -18,6 +18,8 @@ Freshness = Literal["live", "cached", "stand_in", "unavailable"]
 
 
 class FeedState(BaseModel):
+    """How fresh one feed's fields of a subject are, or why they are missing."""
+
     feed: str
     service: str
     title: str
@@ -30,6 +32,8 @@ class FeedState(BaseModel):
 
 
 class Subject(BaseModel):
+    """The thing that is judged: typed fields, an id, and the time that they are from."""
+
     id: str
     as_of: datetime
     has_own_id: bool = True

@@ -41,6 +41,8 @@ _TOKEN = re.compile(rf"[(\[]|[)\]]|%|{CURRENCY_SIGN}|[^\W_]+")
 
 
 class Unit(NamedTuple):
+    """What a header or a cell says of its numbers: a share, a scale or a currency."""
+
     share: int | None = None
     """The power of ten that turns its figures into fractions: -2 for percent."""
     scale: int = 0

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from datetime import date
 from decimal import Decimal
-
-from pydantic import BaseModel
+from typing import NamedTuple
 
 from council.packs.spec import FieldSpec, Pack
 from council.subjects.subject import Subject, Value
@@ -12,7 +11,9 @@ from council.subjects.subject import Subject, Value
 _SCALES = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
 
 
-class Fact(BaseModel, frozen=True):
+class Fact(NamedTuple):
+    """One field's value, in words."""
+
     field: str
     label: str
     text: str

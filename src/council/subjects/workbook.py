@@ -29,7 +29,7 @@ def workbook_grid(path: Path, name: str, sheet: str | None, wants: Wants) -> Ite
             title = _choose_sheet(book, name, sheet, wants)
             results: Iterator[tuple[int, Any]] | None = None
             for number, cells in _numbered(book[title]):
-                # A second reader, for what formulas gave, is worth its time only if there are any.
+                # The values of formulas need a second reader, which is opened only if there are formulas.
                 if formulas := [at for at, cell in enumerate(cells) if cell.data_type == "f"]:
                     results = results or _numbered(_open(stack, path, results=True)[title])
                     cells = next(row for at, row in results if at == number)

@@ -9,8 +9,8 @@ from urllib.parse import quote
 from pydantic import AwareDatetime, Field
 
 from council.errors import FeedError, UnknownAssetError
-from council.feeds.caller import Caller, Service
-from council.feeds.feed import Asset, Feed, Number, Reading, Shape, fraction
+from council.feeds.client import Service, ServiceClient
+from council.feeds.feed import Asset, AssetFeed, Number, Reading, Shape, fraction
 
 _PAGE = 250
 _IDS_A_CALL = 150  # More would make the URL longer than some proxies take.
@@ -74,44 +74,44 @@ class _Trending(Shape):
     coins: list[_Trend] = Field(min_length=1)
 
 
-async def _market_page(caller: Caller, **query: str | int) -> list[_Market]:
+async def _market_page(client: ServiceClient, **query: str | int) -> list[_Market]:
     query |= {"vs_currency": "usd", "per_page": _PAGE, "price_change_percentage": "7d,30d,1y"}
-    return await caller.get(list[_Market], "/coins/markets", **query)
+    return await client.get(list[_Market], "/coins/markets", **query)
 
 
-async def top_ids(caller: Caller, count: int) -> list[str]:
+async def top_ids(client: ServiceClient, count: int) -> list[str]:
     ids: dict[str, None] = {}  # Ranks move between two pages, so a coin can stand on both.
     for page in range(1, count // _PAGE + 3):
-        markets = await _market_page(caller, order="market_cap_desc", page=page)
+        markets = await _market_page(client, order="market_cap_desc", page=page)
         ids |= dict.fromkeys(market.id for market in markets)
         if len(ids) >= count or len(markets) < _PAGE:
             break
     return list(ids)[:count]
 
 
-async def trending_ids(caller: Caller) -> list[str]:
-    return [coin.item.id for coin in (await caller.get(_Trending, "/search/trending")).coins]
+async def trending_ids(client: ServiceClient) -> list[str]:
+    return [coin.item.id for coin in (await client.get(_Trending, "/search/trending")).coins]
 
 
-async def markets_of(caller: Caller, ids: Sequence[str]) -> dict[str, _Market]:
+async def markets_of(client: ServiceClient, ids: Sequence[str]) -> dict[str, _Market]:
     """An id that CoinGecko does not know is left out. Unasked, so are wrapped and staked tokens."""
     return {
         market.id: market
         for start in range(0, len(ids), _IDS_A_CALL)
         for market in await _market_page(
-            caller, ids=",".join(ids[start : start + _IDS_A_CALL]), include_rehypothecated="true"
+            client, ids=",".join(ids[start : start + _IDS_A_CALL]), include_rehypothecated="true"
         )
     }
 
 
-async def _all_markets(caller: Caller) -> dict[str, _Market]:
-    if not (markets := await markets_of(caller, caller.ids)):
+async def _all_markets(client: ServiceClient) -> dict[str, _Market]:
+    if not (markets := await markets_of(client, client.ids)):
         raise FeedError("it lists none of the assets. Check that their ids are CoinGecko's")
     return markets
 
 
-async def markets(caller: Caller, asset: Asset) -> Reading:
-    if not (market := (await caller.once(_all_markets)).get(asset.id)):
+async def markets(client: ServiceClient, asset: Asset) -> Reading:
+    if not (market := (await client.once(_all_markets)).get(asset.id)):
         raise UnknownAssetError("it lists no asset with this id. Use the API id on the coin's page")
     reading: Reading = market.model_dump(exclude={"id"}) | {"symbol": market.symbol.upper()}
     for field in ("ret_24h", "ret_7d", "ret_30d", "ret_365d", "drawdown_from_ath"):
@@ -123,14 +123,14 @@ async def markets(caller: Caller, asset: Asset) -> Reading:
     return reading
 
 
-async def trending(caller: Caller, asset: Asset) -> Reading:
-    ids = await caller.once(trending_ids)
+async def trending(client: ServiceClient, asset: Asset) -> Reading:
+    ids = await client.once(trending_ids)
     return {"trending_rank": ids.index(asset.id) + 1} if asset.id in ids else {}
 
 
-async def profile(caller: Caller, asset: Asset) -> Reading:
+async def profile(client: ServiceClient, asset: Asset) -> Reading:
     path = f"/coins/{quote(asset.id, safe='')}"
-    coin = await caller.get(_Coin, path, localization="false", tickers="false", market_data="false")
+    coin = await client.get(_Coin, path, localization="false", tickers="false", market_data="false")
     chains = sorted(coin.platforms, key=lambda chain: chain != coin.asset_platform_id)
     space = re.search(r"#/(?:s:)?([\w.-]+)", coin.links.snapshot_url or "")
     description = _without_markup(coin.description.get("en"))
@@ -156,27 +156,28 @@ def _without_markup(text: str | None) -> str:
 
 
 FEEDS = [
-    Feed(
+    AssetFeed(
         "markets",
         "market figures",
         COINGECKO,
         markets,
         tuple(field for field in _Market.model_fields if field not in ("id", "last_updated")),
-        calls_an_asset=1 / _IDS_A_CALL,
+        calls_a_subject=1 / _IDS_A_CALL,
         needs=(),
         stands_in_for=timedelta(hours=30),
+        dated_by="last_updated",
     ),
-    Feed(
+    AssetFeed(
         "trending",
         "trending searches",
         COINGECKO,
         trending,
         ("trending_rank",),
-        calls_an_asset=0,
+        calls_a_subject=0,
         needs=(),
         stands_in_for=timedelta(hours=12),
     ),
-    Feed(
+    AssetFeed(
         "profile",
         "the project's profile and public warnings",
         COINGECKO,

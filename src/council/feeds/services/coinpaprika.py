@@ -6,8 +6,8 @@ from urllib.parse import quote
 
 import httpx
 
-from council.feeds.caller import Caller, Service
-from council.feeds.feed import Asset, Feed, Number, Reading, Shape, same_address
+from council.feeds.client import Service, ServiceClient
+from council.feeds.feed import Asset, AssetFeed, Number, Reading, Shape, same_address
 from council.network import retry_after
 
 _MOST_CANDIDATES = 3
@@ -20,7 +20,7 @@ _AUDIENCES = {
 
 def _wait_asked(response: httpx.Response) -> float | None:
     """402 says that the month's calls are spent."""
-    return {402: math.inf, 429: retry_after(response, 10)}.get(response.status_code)
+    return {402: math.inf, 429: retry_after(response.headers, 10)}.get(response.status_code)
 
 
 COINPAPRIKA = Service(
@@ -77,20 +77,20 @@ def _bare(url: str) -> str:
     return url.lower().split("://")[-1].removeprefix("www.").rstrip("/")
 
 
-async def team(caller: Caller, asset: Asset) -> Reading:
-    found = await caller.get(_Search, "/search", q=asset.name, c="currencies")
+async def team(client: ServiceClient, asset: Asset) -> Reading:
+    found = await client.get(_Search, "/search", q=asset.name, c="currencies")
     for candidate in found.currencies[:_MOST_CANDIDATES]:
-        coin = await caller.get(_Coin, f"/coins/{quote(candidate.id, safe='')}")
+        coin = await client.get(_Coin, f"/coins/{quote(candidate.id, safe='')}")
         if _is_same(coin, asset):
-            return await _reading(caller, coin)
+            return await _reading(client, coin)
     return {}
 
 
-async def _reading(caller: Caller, coin: _Coin) -> Reading:
+async def _reading(client: ServiceClient, coin: _Coin) -> Reading:
     members = (coin.team or [])[:5]  # None listed is unknown, and never anonymous.
     background = None
     if members:
-        lead = await caller.get(_Person, f"/people/{quote(members[0].id, safe='')}")
+        lead = await client.get(_Person, f"/people/{quote(members[0].id, safe='')}")
         background = " ".join((lead.description or "").split()[:70])
     links = coin.links_extended or []
     return {
@@ -107,13 +107,13 @@ async def _reading(caller: Caller, coin: _Coin) -> Reading:
 
 
 FEEDS = [
-    Feed(
+    AssetFeed(
         "team",
         "the team and the social following",
         COINPAPRIKA,
         team,
         ("team", "team_background", "org_structure", "started_at", *_AUDIENCES),
-        calls_an_asset=3,
+        calls_a_subject=3,
         fresh_for=timedelta(days=7),
         stands_in_for=timedelta(days=45),
     )

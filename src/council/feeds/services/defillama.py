@@ -6,8 +6,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from council.feeds.caller import Caller, Service
-from council.feeds.feed import Asset, Feed, Number, Reading, Shape, same_address, total
+from council.feeds.client import Service, ServiceClient
+from council.feeds.feed import Asset, AssetFeed, Number, Reading, Shape, same_address, total
 
 DEFILLAMA = Service("defillama", "https://api.llama.fi", 60)
 _COINGECKO_CHAINS = {
@@ -56,10 +56,10 @@ _Protocols = Annotated[list[_Protocol], Field(min_length=1)]
 _Hacks = Annotated[list[_Hack], Field(min_length=1)]
 
 
-async def _index(caller: Caller) -> dict[str, list[_Protocol]]:
+async def _index(client: ServiceClient) -> dict[str, list[_Protocol]]:
     """By CoinGecko id, by address in lower case, and by parent."""
     index = defaultdict(list)
-    protocols: list[_Protocol] = await caller.get(_Protocols, "/protocols")
+    protocols: list[_Protocol] = await client.get(_Protocols, "/protocols")
     for protocol in protocols:
         address = (protocol.address or "").split(":", 1)[-1].lower()
         if protocol.category != "CEX":  # An exchange's reserves are not deposits in a protocol.
@@ -68,9 +68,9 @@ async def _index(caller: Caller) -> dict[str, list[_Protocol]]:
     return index
 
 
-async def _family(caller: Caller, asset: Asset) -> list[_Protocol]:
+async def _family(client: ServiceClient, asset: Asset) -> list[_Protocol]:
     """A parent's children carry no CoinGecko id, so they are found by address, then by parent."""
-    index = await caller.once(_index)
+    index = await client.once(_index)
     own = list(index.get(asset.id, ()))
     for chain, address in asset.contracts.items():
         for protocol in index.get(address.lower(), ()):
@@ -84,8 +84,8 @@ async def _family(caller: Caller, asset: Asset) -> list[_Protocol]:
     return list({protocol.id: protocol for protocol in (*own, *siblings)}.values())
 
 
-async def protocols(caller: Caller, asset: Asset) -> Reading:
-    if not (family := await _family(caller, asset)):
+async def protocols(client: ServiceClient, asset: Asset) -> Reading:
+    if not (family := await _family(client, asset)):
         return {}
     moves = [(one.tvl, one.change_7d) for one in family]
     weeks = [
@@ -103,21 +103,21 @@ async def protocols(caller: Caller, asset: Asset) -> Reading:
     }
 
 
-async def _takings(caller: Caller) -> list[list[_Takings]]:
+async def _takings(client: ServiceClient) -> list[list[_Takings]]:
     kinds: tuple[dict[str, str], ...] = ({}, {"dataType": "dailyRevenue"})
     return [
-        (await caller.get(_Overview, "/overview/fees", **_NO_CHARTS, **kind)).protocols
+        (await client.get(_Overview, "/overview/fees", **_NO_CHARTS, **kind)).protocols
         for kind in kinds
     ]
 
 
-async def fees(caller: Caller, asset: Asset) -> Reading:
-    if not (family := await _family(caller, asset)):
+async def fees(client: ServiceClient, asset: Asset) -> Reading:
+    if not (family := await _family(client, asset)):
         return {}
     ids, slugs = {one.id for one in family}, {one.slug for one in family}
     paid, kept = (
         [one for one in overview if one.id in ids or one.slug in slugs]
-        for overview in await caller.once(_takings)
+        for overview in await client.once(_takings)
     )
     return {
         "fees_30d": total([one.total30d for one in paid]),
@@ -126,15 +126,15 @@ async def fees(caller: Caller, asset: Asset) -> Reading:
     }
 
 
-async def _all_hacks(caller: Caller) -> list[_Hack]:
-    return await caller.get(_Hacks, "/hacks")
+async def _all_hacks(client: ServiceClient) -> list[_Hack]:
+    return await client.get(_Hacks, "/hacks")
 
 
-async def hacks(caller: Caller, asset: Asset) -> Reading:
-    if not (family := await _family(caller, asset)):
+async def hacks(client: ServiceClient, asset: Asset) -> Reading:
+    if not (family := await _family(client, asset)):
         return {}
     keys = {key for one in family for key in (one.id, one.parent) if key}
-    own = [hack for hack in await caller.once(_all_hacks) if {hack.id, hack.parent} & keys]
+    own = [hack for hack in await client.once(_all_hacks) if {hack.id, hack.parent} & keys]
     return {
         "hacks": [
             f"{datetime.fromtimestamp(hack.date, UTC):%B %Y}, {hack.technique or 'method unknown'}"
@@ -145,7 +145,7 @@ async def hacks(caller: Caller, asset: Asset) -> Reading:
 
 
 FEEDS = [
-    Feed(
+    AssetFeed(
         "protocols",
         "deposits and audits",
         DEFILLAMA,
@@ -153,7 +153,7 @@ FEEDS = [
         ("tvl", "tvl_change_7d", "audits"),
         0,
     ),
-    Feed(
+    AssetFeed(
         "fees",
         "fees and revenue",
         DEFILLAMA,
@@ -161,7 +161,7 @@ FEEDS = [
         ("fees_30d", "fees_previous_30d", "revenue_30d"),
         0,
     ),
-    Feed(
+    AssetFeed(
         "hacks",
         "the record of hacks",
         DEFILLAMA,

@@ -5,8 +5,8 @@ from urllib.parse import quote
 
 from pydantic import Field
 
-from council.feeds.caller import Caller, Service
-from council.feeds.feed import Asset, Feed, Number, Reading, Shape, same_address, total
+from council.feeds.client import Service, ServiceClient
+from council.feeds.feed import Asset, AssetFeed, Number, Reading, Shape, same_address, total
 
 DEXSCREENER = Service("dexscreener", "https://api.dexscreener.com", 240)
 _CHAINS = {
@@ -34,12 +34,12 @@ class _NoPairs(Shape):
     pairs: None
 
 
-async def pairs(caller: Caller, asset: Asset) -> Reading:
+async def pairs(client: ServiceClient, asset: Asset) -> Reading:
     chain, address = next(iter(asset.contracts.items()), ("", ""))
     if asset.native or chain not in _CHAINS:
         return {}
     path = f"/token-pairs/v1/{_CHAINS[chain]}/{quote(address, safe='')}"
-    reply: list[_Pair] | _NoPairs = await caller.get(list[_Pair] | _NoPairs, path)  # type: ignore[arg-type]
+    reply: list[_Pair] | _NoPairs = await client.get(list[_Pair] | _NoPairs, path)  # type: ignore[arg-type]
     # Where the token is the quote, a pair's figures describe another coin.
     listed = reply if isinstance(reply, list) else []
     if not (own := [pair for pair in listed if same_address(pair.base.address, address)]):
@@ -54,4 +54,4 @@ async def pairs(caller: Caller, asset: Asset) -> Reading:
 
 
 _FIELDS = ("liquidity_usd", "pair_created_at", "dex_buys_24h", "dex_sells_24h")
-FEEDS = [Feed("pairs", "liquidity on exchanges", DEXSCREENER, pairs, _FIELDS)]
+FEEDS = [AssetFeed("pairs", "liquidity on exchanges", DEXSCREENER, pairs, _FIELDS)]

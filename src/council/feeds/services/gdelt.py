@@ -3,11 +3,11 @@
 import re
 from datetime import timedelta
 
-from council.feeds.caller import Caller, Service
-from council.feeds.feed import Asset, Feed, Reading, Shape
+from council.feeds.client import Service, ServiceClient
+from council.feeds.feed import Asset, AssetFeed, Reading, Shape
 
 GDELT = Service("gdelt", "https://api.gdeltproject.org/api/v2", 11)
-_SHORTEST_NAME = 4  # It refuses a shorter phrase.
+_SHORTEST_NAME = 4  # GDELT refuses a shorter phrase.
 
 
 class _Point(Shape):
@@ -25,13 +25,13 @@ class _Timeline(Shape, extra="forbid"):
     timeline: list[_Series] = []
 
 
-async def coverage(caller: Caller, asset: Asset) -> Reading:
+async def coverage(client: ServiceClient, asset: Asset) -> Reading:
     name = " ".join(re.findall(r"\w+", asset.name))  # Other signs would be query syntax.
     if len(name) < _SHORTEST_NAME:
         return {}
     phrase = f'"{name}"' if " " in name else name.lower()
     query = f"{phrase} (crypto OR blockchain OR token)"
-    reply = await caller.get(
+    reply = await client.get(
         _Timeline, "/doc/doc", query=query, mode="timelinevolraw", format="json", timespan="7d"
     )
     if not reply.timeline:
@@ -40,7 +40,7 @@ async def coverage(caller: Caller, asset: Asset) -> Reading:
 
 
 FEEDS = [
-    Feed(
+    AssetFeed(
         "coverage",
         "press coverage",
         GDELT,

@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 import httpx
 
 from council.errors import FeedError
-from council.feeds.caller import Caller, Service, parse
-from council.feeds.feed import Asset, Feed, Reading, Shape
+from council.feeds.client import Service, ServiceClient, parse
+from council.feeds.feed import Asset, AssetFeed, Reading, Shape
 from council.network import retry_after
 
 _PAGE = 100
@@ -26,9 +26,9 @@ def _wait_asked(response: httpx.Response) -> float | None:
         return None
     reset = response.headers.get("x-ratelimit-reset", "")
     if response.headers.get("x-ratelimit-remaining") == "0" and reset.isdigit():
-        return retry_after(response, max(0, int(reset) - time.time()) + 1)
+        return retry_after(response.headers, max(0, int(reset) - time.time()) + 1)
     told = "retry-after" in response.headers or "rate limit" in response.text.lower()
-    return retry_after(response, 60) if told or response.status_code == 429 else None
+    return retry_after(response.headers, 60) if told or response.status_code == 429 else None
 
 
 # Without a key, the hour's 60 calls are spent at once. Then the feed is unavailable.
@@ -48,11 +48,11 @@ def _path(asset: Asset) -> str | None:
     return next((f"/repos/{found[1].removesuffix('.git')}" for found in named if found), None)
 
 
-async def _count(caller: Caller, path: str, **query: str) -> int | None:
+async def _count(client: ServiceClient, path: str, **query: str) -> int | None:
     """The last page tells the count, so the pages between are not fetched."""
     page = 1
     for _ in range(_MOST_PAGES):
-        response = await caller.request(path, query | {"per_page": _PAGE, "page": page}, (403, 409))
+        response = await client.request(path, query | {"per_page": _PAGE, "page": page}, (403, 409))
         if response.status_code in (204, 409):  # The repository is empty.
             return 0
         if response.status_code == 403:
@@ -67,28 +67,28 @@ async def _count(caller: Caller, path: str, **query: str) -> int | None:
     return (page - 1) * _PAGE
 
 
-async def repository(caller: Caller, asset: Asset) -> Reading:
+async def repository(client: ServiceClient, asset: Asset) -> Reading:
     if not (path := _path(asset)):
         return {}
-    found = await caller.get(_Repository, path)
-    since = f"{caller.now - timedelta(days=90):%Y-%m-%d}T00:00:00Z"
+    found = await client.get(_Repository, path)
+    since = f"{client.now - timedelta(days=90):%Y-%m-%d}T00:00:00Z"
     return {
         "repo_archived": found.archived,
         "repo_pushed_at": found.pushed_at and found.pushed_at.date(),
         "code_repo_stars": found.stargazers_count,
         "code_repo_forks": found.forks_count,
         "code_repo_open_issues": found.open_issues_count,
-        "commits_90d": await _count(caller, f"{path}/commits", since=since),
+        "commits_90d": await _count(client, f"{path}/commits", since=since),
     }
 
 
-async def contributors(caller: Caller, asset: Asset) -> Reading:
+async def contributors(client: ServiceClient, asset: Asset) -> Reading:
     path = _path(asset)
-    return {"code_repo_contributors": await _count(caller, f"{path}/contributors")} if path else {}
+    return {"code_repo_contributors": await _count(client, f"{path}/contributors")} if path else {}
 
 
 FEEDS = [
-    Feed(
+    AssetFeed(
         "repository",
         "work on the code",
         GITHUB,
@@ -101,17 +101,17 @@ FEEDS = [
             "code_repo_open_issues",
             "commits_90d",
         ),
-        calls_an_asset=3,
+        calls_a_subject=3,
         fresh_for=timedelta(hours=60),
         stands_in_for=timedelta(days=14),
     ),
-    Feed(
+    AssetFeed(
         "contributors",
         "the number of contributors",
         GITHUB,
         contributors,
         ("code_repo_contributors",),
-        calls_an_asset=2,
+        calls_a_subject=2,
         fresh_for=timedelta(days=14),
         stands_in_for=timedelta(days=60),
     ),

@@ -8,8 +8,8 @@ import httpx
 from pydantic import TypeAdapter, ValidationError
 
 from council.errors import FeedError
-from council.feeds.caller import Caller, Service, ShapeError
-from council.feeds.feed import Asset, Feed, Number, Reading, Shape, same_address, total
+from council.feeds.client import Service, ServiceClient, ShapeError
+from council.feeds.feed import Asset, AssetFeed, Number, Reading, Shape, same_address, total
 from council.network import retry_after
 
 _CHAINS = {
@@ -37,7 +37,7 @@ _SOLANA_FLAGS = {
     "freezable": "is_blacklisted",
     "balance_mutable_authority": "owner_change_balance",
     "trusted_token": "trust_list",
-    # Its replies and its reference spell this in two ways.
+    # GoPlus's replies and its reference spell this key in two ways.
     "non_transferable": "is_honeypot",
     "none_transferable": "is_honeypot",
 }
@@ -51,7 +51,7 @@ _BURNT = re.compile("0x0+(dead)?|1nc1nerator1+", re.IGNORECASE)
 def _wait_asked(response: httpx.Response) -> float | None:
     """The limit comes inside an HTTP 200."""
     limited = response.status_code == 429 or re.search(r'"code"\s*:\s*4029\b', response.text[:200])
-    return retry_after(response, 60) if limited else None
+    return retry_after(response.headers, 60) if limited else None
 
 
 GOPLUS = Service("goplus", "https://api.gopluslabs.io/api/v1", 28, wait_asked=_wait_asked)
@@ -104,7 +104,7 @@ class _Figures(Shape):
 _FLAG_VALUES = TypeAdapter(dict[str, bool])
 
 
-async def security(caller: Caller, asset: Asset) -> Reading:
+async def security(client: ServiceClient, asset: Asset) -> Reading:
     if asset.native or not asset.contracts:
         return {}
     # A bridged copy on another chain has its own owner and holders.
@@ -112,8 +112,8 @@ async def security(caller: Caller, asset: Asset) -> Reading:
     if chain not in _CHAINS:
         raise FeedError(f"it does not check contracts on {chain}")
     for look in range(_LOOKS_AT_PENDING):
-        await asyncio.sleep(look * caller.patience / 30)
-        reply = await caller.get(_Envelope, f"/{_CHAINS[chain]}", contract_addresses=address)
+        await asyncio.sleep(look * client.patience / 30)
+        reply = await client.get(_Envelope, f"/{_CHAINS[chain]}", contract_addresses=address)
         if reply.code != _PENDING:
             break
     if reply.code != 1:
@@ -136,13 +136,13 @@ def _reading(token: dict[str, Any], address: str) -> Reading:
         flags["transfer_hook"] = bool(token["transfer_hook"])
     if token.get("default_account_state") not in (None, ""):
         flags["frozen_by_default"] = str(token["default_account_state"]) == _FROZEN
-    if str(flags["honeypot_with_same_creator"]).isdigit():  # It counts them.
+    if str(flags["honeypot_with_same_creator"]).isdigit():  # It is a count, not a flag.
         flags["honeypot_with_same_creator"] = int(str(flags["honeypot_with_same_creator"])) > 0
     known = _FLAG_VALUES.validate_python({k: v for k, v in flags.items() if v not in (None, "")})
     if not known:
         raise ShapeError("it holds none of the known checks")
     if known.get("transfer_hook") or known.get("frozen_by_default"):
-        # That it can be transferred at all does not show that selling works.
+        # A token that can be transferred may still be impossible to sell.
         known = {name: flag for name, flag in known.items() if flag or name != "is_honeypot"}
     figures = _Figures.model_validate(token)
     if figures.transfer_fee:
@@ -179,7 +179,7 @@ _FIGURES = (
     "lp_locked_share",
 )
 FEEDS = [
-    Feed(
+    AssetFeed(
         "security",
         "the fraud check of the contract",
         GOPLUS,

@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from xml.etree import ElementTree
 
-from council.feeds.caller import Caller, Service, ShapeError
-from council.feeds.feed import Asset, Feed, Reading, Shape
+from council.feeds.client import Service, ServiceClient, ShapeError
+from council.feeds.feed import Asset, AssetFeed, Reading, Shape
 
 COINDESK = Service("coindesk", "https://www.coindesk.com/arc/outboundfeeds/rss", 30)
 SEC = Service("sec", "https://www.sec.gov/news/pressreleases.rss", 30)
@@ -29,9 +29,9 @@ class _Item(Shape):
     at: datetime
 
 
-async def _collected(caller: Caller) -> list[_Item]:
+async def _collected(client: ServiceClient) -> list[_Item]:
     """Newest first."""
-    response = await caller.request("")
+    response = await client.request("")
     try:
         new = [
             _Item(
@@ -46,29 +46,29 @@ async def _collected(caller: Caller) -> list[_Item]:
         raise ShapeError("it is not RSS with dated items") from None
     if not new:
         raise ShapeError("it holds no item")
-    kept = caller.memory.get(caller.url, "items")
+    kept = client.cache.get(client.url, "items")
     known = {
         item.title: item for item in (*map(_Item.model_validate, kept.value if kept else ()), *new)
     }
     items = sorted(known.values(), key=lambda item: item.at, reverse=True)
-    items = [item for item in items if caller.now - item.at < _KEPT]
-    caller.memory.put(items, caller.url, "items")
+    items = [item for item in items if client.now - item.at < _KEPT]
+    client.cache.put(items, client.url, "items")
     return items
 
 
-async def headlines(caller: Caller, asset: Asset) -> Reading:
+async def headlines(client: ServiceClient, asset: Asset) -> Reading:
     # Headlines are full of words such as Near and Flow, so only the editors' tag counts.
-    items = [item for item in await caller.once(_collected) if asset.name in item.tags]
+    items = [item for item in await client.once(_collected) if asset.name in item.tags]
     return {
-        "headlines": [item.title for item in items if caller.now - item.at < _RECENT][:_MOST_SHOWN],
+        "headlines": [item.title for item in items if client.now - item.at < _RECENT][:_MOST_SHOWN],
         "policy_headlines": [item.title for item in items if "Policy" in item.tags][:_MOST_SHOWN],
     }
 
 
-async def enforcement(caller: Caller, asset: Asset) -> Reading:
+async def enforcement(client: ServiceClient, asset: Asset) -> Reading:
     items = [
         item.title
-        for item in await caller.once(_collected)
+        for item in await client.once(_collected)
         if _ABOUT_CRYPTO.search(item.title + item.summary)
         and re.search(rf"\b(Charges|Sues|Halts) {re.escape(asset.name)}{_END_OF_NAME}", item.title)
     ]
@@ -76,7 +76,7 @@ async def enforcement(caller: Caller, asset: Asset) -> Reading:
 
 
 FEEDS = [
-    Feed(
+    AssetFeed(
         "headlines",
         "news headlines",
         COINDESK,
@@ -85,7 +85,7 @@ FEEDS = [
         0,
         ("markets",),
     ),
-    Feed(
+    AssetFeed(
         "enforcement",
         "the SEC's announcements",
         SEC,

@@ -3,8 +3,8 @@
 import json
 from datetime import timedelta
 
-from council.feeds.caller import Caller, Service
-from council.feeds.feed import Asset, Feed, Reading, Shape
+from council.feeds.client import Service, ServiceClient
+from council.feeds.feed import Asset, AssetFeed, Reading, Shape
 
 SNAPSHOT = Service("snapshot", "https://hub.snapshot.org/graphql", 55)
 _PAGE = 1000
@@ -19,15 +19,15 @@ class _Reply(Shape):
     data: _Proposals
 
 
-async def governance(caller: Caller, asset: Asset) -> Reading:
+async def governance(client: ServiceClient, asset: Asset) -> Reading:
     if not asset.snapshot_space:
         return {}
-    since = int((caller.now - timedelta(days=90)).timestamp())
+    since = int((client.now - timedelta(days=90)).timestamp())
     where = f"{{space_in: [{json.dumps(asset.snapshot_space)}], created_gte: {since}}}"
     count = 0
     while count <= _MOST_SKIPPED:
         query = f"{{proposals(first: {_PAGE}, skip: {count}, where: {where}) {{id}}}}"
-        page = (await caller.get(_Reply, "", query=query)).data.proposals
+        page = (await client.get(_Reply, "", query=query)).data.proposals
         count += len(page)
         if len(page) < _PAGE:
             break
@@ -35,7 +35,7 @@ async def governance(caller: Caller, asset: Asset) -> Reading:
 
 
 FEEDS = [
-    Feed(
+    AssetFeed(
         "governance",
         "governance votes",
         SNAPSHOT,

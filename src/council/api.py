@@ -1,0 +1,194 @@
+"""The Python calls. They run the same code as the commands, without Prefect."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import BaseModel
+
+from council.errors import ConfigError, CouncilError, suggest
+from council.inference.loop import EventLoopThread
+from council.inference.model import Model
+from council.judging.results import Result
+from council.packs.loading import load_pack
+from council.pipeline import run_scan
+from council.progress import Progress
+from council.scanning.job import prepare_scan
+from council.scanning.options import Options, ScanOptions, checked
+from council.settings import Settings, load_settings
+from council.subjects.dataset import ReadOptions
+from council.subjects.sources import Input
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from council.calibration.outcomes import Imported
+    from council.deliberation.results import DiscussionResult
+
+
+class Results(list[Result]):
+    """One result a subject, in the input's order."""
+
+    discussions: Sequence["DiscussionResult"] = ()
+    """With `escalate`, what each discussion came to."""
+    _personas: Sequence[str] = ()
+    _kept: dict[int, dict[str, object]] = {}
+    _labels: "tuple[pd.Index[Any], dict[int, int]] | None" = None
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """One row a subject: its verdict's columns, and each persona's median as `score_<id>`.
+
+        If a DataFrame was judged, this has its index, so the two join.
+        """
+        import pandas as pd
+
+        def row(result: Result) -> dict[str, Any]:
+            medians = dict.fromkeys(self._personas) | {
+                one.persona_id: one.median for one in result.personas
+            }
+            scores = {f"score_{name}": median for name, median in medians.items()}
+            return result.summary(self._kept.get(id(result), {}), scores)
+
+        table = pd.DataFrame(map(row, self))
+        if self._labels:
+            index, rows = self._labels
+            table.index = index[[rows[id(result)] for result in self]]
+        return table
+
+
+def evaluate(data: "Input | None" = None, pack: str | Path = "crypto", **options: Any) -> Results:
+    """Judge records, a DataFrame or a file, and store the verdicts in the history.
+
+    With no data it judges the pack's examples. The options are those of `council scan` (such as
+    `map`, `limit`, `keep` and `fresh`) and any setting (such as `endpoint` and `model`).
+    """
+    return _evaluate(data, pack, options, None)
+
+
+async def aevaluate(
+    data: "Input | None" = None, pack: str | Path = "crypto", **options: Any
+) -> Results:
+    """As `evaluate`, while the caller's loop goes on. Cancelling it stops the scan, resumably."""
+    loop = EventLoopThread()
+    scan = asyncio.ensure_future(asyncio.to_thread(_evaluate, data, pack, options, loop))
+    try:
+        return await asyncio.shield(scan)
+    finally:
+        await asyncio.to_thread(loop.stop)
+        with suppress(CouncilError):
+            await scan
+        await asyncio.to_thread(loop.close)
+
+
+def _evaluate(
+    data: "Input | None", pack: str | Path, options: dict[str, Any], loop: EventLoopThread | None
+) -> Results:
+    keep = _several(options.pop("keep", ()))
+    own, settings, models = _configured("evaluate", ScanOptions, options)
+    with prepare_scan(
+        data, pack, own.starting(), settings, Progress(), keep=keep, models=models, loop=loop
+    ) as job:
+        scan = run_scan(job)
+        results = Results(scan.checkpoint.results())
+        results.discussions, results._personas = scan.discussions, list(job.pack.personas)
+        # Kept columns and index labels are keyed by identity, so that sorting the list is safe.
+        results._kept = dict(zip(map(id, results), scan.kept, strict=False))
+        if hasattr(data, "iloc"):
+            frame: Any = data
+            rows = dict(zip(map(id, results), scan.dataset.row_numbers(), strict=True))
+            results._labels = frame.index, rows
+        return results
+
+
+def deliberate(
+    question: str,
+    evidence: str | Path | Sequence[str | Path] = (),
+    panel: str | Path = "decision",
+    options: Sequence[str] = (),
+    encoding: str | None = None,
+    **settings: Any,
+) -> "DiscussionResult":
+    """Hold a moderated discussion, store it, and return what it came to.
+
+    `evidence` names text files, and `options` the possible answers. Any setting may follow.
+    """
+    from council.deliberation.panel import load_panel
+    from council.deliberation.session import open_deliberation
+    from council.deliberation.topic import topic_of
+    from council.deliberation.transcript import PHASES
+
+    _, loaded, models = _configured("deliberate", _NoOptions, settings)
+    topic = topic_of(question, _several(evidence), options, encoding)
+    with open_deliberation(topic, load_panel(panel), loaded, Progress(), models=models) as opened:
+        for phase in PHASES:
+            opened.hold(phase)
+    return opened.store.result
+
+
+def import_outcomes(
+    data: Input,
+    pack: str | Path = "crypto",
+    *,
+    label: str,
+    favourable: object = (),
+    unfavourable: object = (),
+    above: float | None = None,
+    name: str | None = None,
+    **options: Any,
+) -> "Imported":
+    """As `council outcomes import`. Returns how many were stored, and how many verdicts they join."""
+    from council.calibration import outcomes
+    from council.calibration.labels import LabelRule
+
+    rule = LabelRule(label, _several(favourable), _several(unfavourable), above)
+    own, settings, _ = _configured("import_outcomes", ReadOptions, options)
+    return outcomes.import_outcomes(
+        data, load_pack(pack), name or label, rule, own, settings.home, Progress()
+    )
+
+
+def eval(
+    data: Input,
+    pack: str | Path = "crypto",
+    *,
+    label: str,
+    favourable: object = (),
+    unfavourable: object = (),
+    above: float | None = None,
+    **options: Any,
+) -> "pd.DataFrame":
+    """As `council eval`: one row of figures a method. `attrs["left_out"]` has each row that failed."""
+    import pandas as pd
+
+    from council.calibration.comparison import compare
+    from council.calibration.evaluation import EvalOptions, evaluate_labelled
+    from council.calibration.labels import LabelRule
+
+    rule = LabelRule(label, _several(favourable), _several(unfavourable), above)
+    own, settings, models = _configured("eval", EvalOptions, options)
+    evaluation = evaluate_labelled(data, load_pack(pack), rule, own, settings, Progress(), models)
+    figures = pd.DataFrame(compare(evaluation)).set_index("method")
+    figures.attrs["left_out"] = evaluation.left_out
+    return figures
+
+
+class _NoOptions(BaseModel):
+    pass
+
+
+def _configured(
+    call: str, kind: type[Options], given: dict[str, Any]
+) -> tuple[Options, Settings, list[Model] | None]:
+    """A call's keywords as its own options, the settings, and a `Model` if one was given."""
+    known = kind.model_fields | Settings.model_fields
+    for name in given.keys() - known.keys():
+        raise ConfigError(f"{call}() has no option {name!r}. {suggest(name, known)}")
+    models = [given.pop("model")] if isinstance(given.get("model"), Model) else None
+    own = {name: given.pop(name) for name in kind.model_fields if name in given}
+    return checked(kind, **own), load_settings(**given), models
+
+
+def _several(given: Any) -> list[str]:
+    return list(map(str, given if isinstance(given, list | tuple | set) else [given]))

@@ -1,0 +1,159 @@
+"""The layers around every model: offsets on the outside, then retries, then the cache."""
+
+import asyncio
+import random
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import count
+
+from council.errors import CallError
+from council.hashing import digest
+from council.inference import faults
+from council.inference.cache import CacheScope, ResponseCache
+from council.inference.fingerprints import Fingerprint, alike
+from council.inference.model import Generated, Model, ServerLease, WrapperModel
+from council.inference.offsets import FINGERPRINT, Offsets, label_of, without_offset
+from council.inference.requests import ModelRequest, ModelResponse, sample_groups
+
+# The most attempts that a request may lose to each kind of failure. An outage uses up few: the
+# pool ejects a server that fails for everyone, and requests then wait for it.
+_MOST_FAILURES = {
+    faults.TimedOutError: 2,
+    faults.InvalidReplyError: 3,
+    faults.ServerFaultError: 5,
+    faults.BusyError: 8,
+    faults.UnavailableError: 20,
+}
+# A seed is block * _BLOCK + the sample's index, which is how servers number the choices of one
+# request. So two samples never share a seed, and each retry takes a block that is new.
+_BLOCK = 128
+_FIRST_BLOCKS = 2**23
+_RETRY_TEMPERATURE = 0.3
+
+_Failures = Counter[type]
+
+
+class OffsetModel(WrapperModel):
+    """Reads each option's probability without the model's standing preference for it."""
+
+    def __init__(self, wrapped: Model, measured: Offsets, fingerprint: Fingerprint) -> None:
+        super().__init__(wrapped)
+        self.fingerprint = fingerprint
+        self.had_offsets = any(measured.get(label_of(self.name, plain)) for plain in (True, False))
+        self._by_form = {}
+        for plain in (True, False):
+            own = measured.get(label_of(self.name, plain), {})
+            same_weights = alike(own.get(FINGERPRINT, fingerprint), fingerprint)
+            self._by_form[plain] = dict(own) if same_weights else {}
+
+    @property
+    def label(self) -> str:
+        return label_of(self.name, self.profile.plain)
+
+    @property
+    def offsets(self) -> dict[str, dict[str, float]]:
+        """By question, for the form that it answers in now."""
+        return self._by_form[self.profile.plain]
+
+    async def generate(
+        self, requests: Sequence[ModelRequest], lease: ServerLease | None = None
+    ) -> list[Generated]:
+        generated = await self.wrapped.generate(requests, lease)
+        for request, response in zip(requests, generated, strict=True):
+            offset = self._by_form[request.plain].get(request.question_key)
+            if offset and isinstance(response, ModelResponse):
+                response.probabilities = without_offset(response.probabilities, offset)
+        return generated
+
+
+class RetryingModel(WrapperModel):
+    """Gives each request its seed, and tries it again until it is answered or out of attempts."""
+
+    def __init__(self, wrapped: Model, seed: int) -> None:
+        super().__init__(wrapped)
+        self._seed = int(digest(seed), 16)
+        self._spoilt: set[tuple[str, int]] = set()
+        """Samples whose first seed has failed. It is not used again, even by a task's retry."""
+        self._retry_blocks = count(_FIRST_BLOCKS + random.randrange(2**22))
+
+    async def generate(
+        self, requests: Sequence[ModelRequest], lease: ServerLease | None = None
+    ) -> list[Generated]:
+        if lease is None or self.profile.batches or len(requests) == 1:
+            return await self._until_answered(requests, lease)
+        # One after another, so that each is cached as it arrives, and none follows a failure.
+        generated: list[Generated] = []
+        for group in sample_groups(requests, self.profile.samples):
+            generated += await self._until_answered(group, lease)
+            if failure := next((one for one in generated if isinstance(one, CallError)), None):
+                return generated + [failure] * (len(requests) - len(generated))
+        return generated
+
+    async def _until_answered(
+        self, requests: Sequence[ModelRequest], lease: ServerLease | None
+    ) -> list[Generated]:
+        settled: dict[int, Generated] = {}
+        failures: dict[int, _Failures] = defaultdict(Counter)
+        while pending := [at for at in range(len(requests)) if at not in settled]:
+            block, pause = next(self._retry_blocks) if self._spoilt else 0, 0.0
+            attempts = [self._attempt(requests[at], failures.get(at), block) for at in pending]
+            for at, one in zip(pending, await self.wrapped.generate(attempts, lease), strict=True):
+                sample = requests[at].key, requests[at].sample
+                if not isinstance(one, faults.AttemptError):
+                    settled[at] = one
+                    self._spoilt.discard(sample)
+                    continue
+                own = failures[at]
+                own.update(type(one).__mro__)
+                # One hiccup of a server keeps the seed, so that it does not change the answer.
+                if isinstance(one, faults.InvalidReplyError) or own[CallError] > 1:
+                    self._spoilt.add(sample)
+                if any(own[kind] >= most for kind, most in _MOST_FAILURES.items()):
+                    settled[at] = CallError(f"{one}, on the last of {own[CallError]} attempts")
+                else:
+                    pause = max(pause, one.pause(own[CallError]))
+            if pause:
+                await asyncio.sleep(pause)
+        return [settled[at] for at in range(len(requests))]
+
+    def _attempt(
+        self, request: ModelRequest, failures: _Failures | None, block: int
+    ) -> ModelRequest:
+        if (request.key, request.sample) not in self._spoilt:
+            block = (int(request.key, 16) + self._seed) % _FIRST_BLOCKS
+        attempt = request.varied(seed=block * _BLOCK + request.sample)
+        if not failures:
+            return attempt
+        warm = max(request.temperature, _RETRY_TEMPERATURE)
+        return attempt.varied(
+            temperature=warm if failures[faults.InvalidReplyError] else request.temperature,
+            max_tokens=request.max_tokens * 2 ** failures[faults.TruncatedReplyError],
+            cut_off=failures[faults.TruncatedReplyError] > 0,
+            time_outs=failures[faults.TimedOutError],
+        )
+
+
+class CachedModel(WrapperModel):
+    """Answers from the cache where it can, and has each new response on disk before it returns it."""
+
+    def __init__(
+        self, wrapped: Model, cache: ResponseCache, scope: CacheScope, weights: str, seed: int
+    ) -> None:
+        super().__init__(wrapped)
+        self._cache = cache
+        self._scope = scope
+        self._prefix = digest(weights, seed)[:12]
+
+    async def generate(
+        self, requests: Sequence[ModelRequest], lease: ServerLease | None = None
+    ) -> list[Generated]:
+        keys = [f"{self._prefix}{request.key}/{request.sample}" for request in requests]
+        found: list[Generated | None] = [self._cache.get(key, self._scope) for key in keys]
+        if missing := [at for at, response in enumerate(found) if response is None]:
+            generated = await self.wrapped.generate([requests[at] for at in missing], lease)
+            for at, one in zip(missing, generated, strict=True):
+                found[at] = one
+                if isinstance(one, ModelResponse):
+                    self._cache.put(keys[at], self._scope, one)
+            await self._cache.flush()
+        return [one for one in found if one is not None]

@@ -1,0 +1,328 @@
+"""A scan's steps as functions from values to values, with their order and their retry rule.
+
+    source → checks → score(persona, batch) → gate(batch, scores) → judge(panels) → fit → history
+
+`Steps` says who runs them: this process, or Prefect's tasks around the same functions.
+"""
+
+import contextvars
+from asyncio import CancelledError
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from typing import Generic, TypeVar
+
+from council.errors import CouncilError, ScanStoppedError, listed
+from council.feeds.stored import Pull
+from council.inference.faults import ProfileChangedError
+from council.inference.loop import gather, is_past, until
+from council.judging.gates import OUT_OF_TIME, integrity_gate, why_unfit
+from council.judging.judge import JUDGES, Judge
+from council.judging.results import Result, result_for
+from council.judging.tensions import tensions_of
+from council.panel.results import PersonaResult
+from council.panel.scorers import SCORERS, Scorer
+from council.progress import Counting
+from council.runtime import Council
+from council.scanning.job import ScanJob
+from council.scanning.method import Method
+from council.scanning.scan import Scan, open_scan
+from council.scanning.sink import BatchResult, ResultSink
+from council.subjects.subject import Subject
+
+T = TypeVar("T", PersonaResult, Result)
+Scores = dict[int, PersonaResult]
+"""One persona's results, by the subjects' positions in the input."""
+Results = dict[int, Result]
+
+RETRIES = 2
+"""How often a step is repeated while it lacks answers. Those that it has come from the cache."""
+PANEL_SHARE = 0.7
+"""About how much of a subject's time the personas take."""
+_LARGEST_BATCH = 64
+_FEWEST_AT_ONCE = 2
+_MOST_AT_ONCE = 48
+_LOOK_EVERY_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Subjects that go through the steps together, by their positions in the input."""
+
+    number: int
+    subjects: Mapping[int, Subject]
+    panels: Mapping[int, dict[str, PersonaResult]] = field(default_factory=dict)
+    """Each subject's complete panel, once the batch has passed the gate."""
+
+
+class UnfinishedStepError(Exception, Generic[T]):
+    """A step has only some of its results. Without a `stop`, repeating it may get the others."""
+
+    def __init__(
+        self, results: dict[int, T], message: str, stop: CouncilError | None = None
+    ) -> None:
+        super().__init__(message)
+        self.results: dict[int, T] = results
+        self.stop = stop
+
+
+async def score(council: Council, persona_id: str, batch: Batch) -> Scores:
+    """Have one persona score the subjects that are fit to be read."""
+    pack, model = council.pack, council.models[persona_id]
+    seat = list(pack.personas).index(persona_id)
+
+    @cache
+    def scorer() -> Scorer:
+        kind = SCORERS[model.sampling(council.sampling)]
+        return kind(pack, persona_id, model, council.samples, council.explain)
+
+    def score_one(at: int) -> Awaitable[PersonaResult]:
+        # Requests are served in the order that leaves most of each prompt cached for the next.
+        turn = (at, seat) if pack.prompt_order == "subject_first" else (seat, at)
+        return scorer().score(batch.subjects[at], (batch.number, *turn))
+
+    fit = (at for at, subject in batch.subjects.items() if not why_unfit(pack, subject))
+    return await _each(
+        council, fit, score_one, scorer.cache_clear, PANEL_SHARE / len(pack.personas)
+    )
+
+
+def gate(council: Council, batch: Batch, scores: Sequence[Scores]) -> tuple[Batch, Results]:
+    """The subjects with a complete panel, and the results of those that the judge must not see."""
+    pack, panels, held = council.pack, {}, {}
+    for at, subject in batch.subjects.items():
+        panel = {own[at].persona_id: own[at] for own in scores if at in own}
+        if decision := why_unfit(pack, subject):
+            council.advance(PANEL_SHARE)
+        elif len(panel) < len(pack.personas):  # Only the finish-by time leaves a persona unasked.
+            decision = OUT_OF_TIME
+        elif not (decision := integrity_gate(pack, panel, council.samples)):
+            panels[at] = panel
+            continue
+        council.advance(1 - PANEL_SHARE)
+        held[at] = result_for(council.scan_id, subject, decision, panel.values())
+    return Batch(batch.number, {at: batch.subjects[at] for at in panels}, panels), held
+
+
+async def judge(council: Council, batch: Batch) -> Results:
+    """Judge a batch that has passed the gate."""
+    pack, model = council.pack, council.models["judge"]
+
+    @cache
+    def the_judge() -> Judge:
+        return JUDGES[model.sampling(council.sampling)](pack, model, council.seed, council.explain)
+
+    async def judge_one(at: int) -> Result:
+        subject, panel = batch.subjects[at], batch.panels[at]
+        tensions = tensions_of(pack, panel)
+        decision, runs = await the_judge().decide(subject, panel, tensions, (batch.number, -1, at))
+        return result_for(council.scan_id, subject, decision, panel.values(), tensions, runs)
+
+    return await _each(council, batch.panels, judge_one, the_judge.cache_clear, 1 - PANEL_SHARE)
+
+
+async def _each(
+    council: Council,
+    positions: Iterable[int],
+    work: Callable[[int], Awaitable[T]],
+    reword: Callable[[], None],
+    share: float,
+) -> dict[int, T]:
+    """All subjects at once. Those that the finish-by time cuts off are left out."""
+    done: dict[int, T] = {}
+
+    async def one(at: int) -> None:
+        while at not in done:
+            try:
+                done[at] = await work(at)
+            except ProfileChangedError:
+                reword()
+        council.advance(share)
+
+    try:
+        with suppress(TimeoutError):
+            async with until(council.deadline):
+                await gather(map(one, () if is_past(council.deadline) else positions))
+    except (CouncilError, CancelledError) as error:
+        stop = (
+            error if isinstance(error, CouncilError) else ScanStoppedError("The scan was stopped.")
+        )
+        raise UnfinishedStepError(done, str(stop), stop) from None
+    if failed := [f"row {at}: {result.cause}" for at, result in done.items() if result.retryable]:
+        council.advance(-share * len(done))
+        raise UnfinishedStepError(done, listed(failed, most=5))
+    return done
+
+
+def is_worth_repeating(error: object) -> bool:
+    return isinstance(error, UnfinishedStepError) and error.stop is None
+
+
+def settled(step: Callable[[], dict[int, T]]) -> dict[int, T]:
+    """After its last retry, the failures of a step stand, and their subjects are incomplete."""
+    try:
+        return step()
+    except UnfinishedStepError as error:
+        if error.stop:
+            raise
+        return error.results
+
+
+async def _retried(step: Callable[[], Awaitable[dict[int, T]]]) -> dict[int, T]:
+    for _ in range(RETRIES + 1):
+        try:
+            return await step()
+        except UnfinishedStepError as error:
+            if not is_worth_repeating(error):
+                raise
+            results: dict[int, T] = error.results
+    return results
+
+
+def _score_here(council: Council, batch: Batch) -> list[Scores]:
+    steps = (partial(score, council, persona_id, batch) for persona_id in council.pack.personas)
+    return council.runtime.run(gather(map(_retried, steps)))
+
+
+def _judge_here(council: Council, batch: Batch) -> Results:
+    return council.runtime.run(_retried(partial(judge, council, batch)))
+
+
+def _escalate_here(scan: Scan) -> None:
+    # Imported here, since most scans never need the discussions' code.
+    from council.scanning.escalation import Escalation
+
+    Escalation(scan).hold_all()
+
+
+def store(sink: ResultSink, results: BatchResult) -> None:
+    sink.record(results)
+
+
+@dataclass(frozen=True)
+class Steps:
+    """Who runs each step. By default this process does, with no Prefect."""
+
+    pull: Callable[[ScanJob], Pull] = ScanJob.pull_feeds
+    load: Callable[[Scan], object] = Scan.load
+    check: Callable[[Scan], object] = Scan.check
+    score: Callable[[Council, Batch], list[Scores]] = _score_here
+    """Every persona's scores."""
+    gate: Callable[[Council, Batch, Sequence[Scores]], tuple[Batch, Results]] = gate
+    judge: Callable[[Council, Batch], Results] = _judge_here
+    store: Callable[[ResultSink, BatchResult], None] = store
+    watch: Callable[[Counting], AbstractContextManager[object]] = nullcontext
+    """Shows the progress for as long as it is entered."""
+    delegate: Callable[[Scan], None] | None = None
+    """Has others do all from `score` to `store`, as the workers of a sharded scan do."""
+    show_results: Callable[[Scan], None] = lambda scan: None
+    escalate: Callable[[Scan], None] = _escalate_here
+
+
+HERE = Steps()
+
+
+def run_scan(job: ScanJob, steps: Steps = HERE, run_id: str | None = None) -> Scan:
+    """One scan, from its source to the history. However it ends, the history says how."""
+    pull = steps.pull(job) if job.dataset is None else job.stored_pull
+    with open_scan(job, pull, run_id) as scan:
+        steps.load(scan)
+        steps.check(scan)
+        if steps.delegate:
+            steps.delegate(scan)
+        else:
+            run_batches(scan.council(), scan.checkpoint.unfinished(), scan, steps)
+    steps.show_results(scan)
+    if job.options.escalate:
+        steps.escalate(scan)
+    return scan
+
+
+def run_batches(council: Council, positions: Sequence[int], sink: ResultSink, steps: Steps) -> None:
+    def keep(
+        step: Callable[[ResultSink, BatchResult], None], batch: Batch, results: Results
+    ) -> None:
+        method, spent = Method.of(council), council.runtime.take_spent()
+        step(sink, BatchResult(number=batch.number, method=method, spent=spent, results=results))
+
+    def run(council: Council, batch: Batch) -> None:
+        # Past the finish-by time nothing is left to do that is worth a task of its own.
+        own = HERE if is_past(council.deadline) else steps
+        keep(own.store, batch, decide(council, batch, own, on_stop=partial(keep, store, batch)))
+
+    if method := Method.of(council):
+        sink.settle(method)
+    counting = Counting(council.runtime.progress, "Judging", len(positions))
+    with steps.watch(counting):
+        each_batch(council, positions, sink.subject, run, counting)
+
+
+def decide(
+    council: Council,
+    batch: Batch,
+    steps: Steps = HERE,
+    on_stop: Callable[[Results], None] | None = None,
+) -> Results:
+    """A result for every subject. If the scan is stopped, `on_stop` gets those that were judged."""
+    complete = Batch(batch.number, {})
+    try:
+        complete, held = steps.gate(council, batch, steps.score(council, batch))
+        judged = steps.judge(council, complete) if complete.panels else {}
+    except UnfinishedStepError as error:
+        finished = {
+            at: one for at, one in error.results.items() if complete.panels and not one.retryable
+        }
+        if on_stop and finished:
+            with suppress(CouncilError):  # A full disk must not hide the first error.
+                on_stop(finished)
+        raise error.stop or error from None
+    for at in complete.panels.keys() - judged.keys():
+        held[at] = result_for(
+            council.scan_id, batch.subjects[at], OUT_OF_TIME, complete.panels[at].values()
+        )
+    return dict(sorted((held | judged).items()))
+
+
+def each_batch(
+    council: Council,
+    positions: Sequence[int],
+    subject_at: Callable[[int], Subject],
+    work: Callable[[Council, Batch], object],
+    counting: Counting,
+) -> None:
+    """Call `work` with each batch, several at once. The first error stops them all.
+
+    A further batch begins whenever a server has room and nothing is waiting for it, as when the
+    batches under way are down to their last, slow replies. So the pool never waits for one.
+    """
+    council, models = replace(council, advance=counting.advance), set(council.models.values())
+    # Small batches for a slow engine, so that its results are stored every few minutes.
+    size = min(_LARGEST_BATCH, 4 * sum(model.profile.capacity for model in models))
+    waiting = deque(
+        enumerate((positions[at : at + size] for at in range(0, len(positions), size)), 1)
+    )
+    running: set[Future[object]] = set()
+
+    def run(number: int, own: Sequence[int]) -> object:
+        return work(council, Batch(number, {at: subject_at(at) for at in own}))
+
+    council.tell_of_offsets()
+    counting.advance(0)
+    with ThreadPoolExecutor(_MOST_AT_ONCE, "council-batch") as threads:
+        try:
+            while waiting or running:
+                starved = all(model.is_starved for model in models)
+                if waiting and len(running) < (_MOST_AT_ONCE if starved else _FEWEST_AT_ONCE):
+                    context = contextvars.copy_context()  # Prefect finds the flow run through it.
+                    running.add(threads.submit(context.run, partial(run, *waiting.popleft())))
+                done, running = wait(running, _LOOK_EVERY_SECONDS, FIRST_COMPLETED)
+                for batch in done:
+                    batch.result()
+        except BaseException:
+            council.runtime.loop.stop()
+            raise
+    counting.advance(counting.total - counting.done)
+    council.tell_of_offsets()  # A model may have fallen back to another form of reply meanwhile.

@@ -1,0 +1,34 @@
+"""All that a package needs to add a feed, a source, a document reader or a model."""
+
+from council.errors import CallError, FeedError, InputError
+from council.feeds.client import Service, ServiceClient
+from council.feeds.feed import Feed, Lookup, Reading, Shape
+from council.inference.faults import AttemptError, InvalidReplyError, ServerFaultError
+from council.inference.model import Generated, Model, ModelProfile, ServerLease
+from council.inference.requests import Call, ModelRequest, ModelResponse
+from council.subjects.documents import DocumentReader
+from council.subjects.sources import Source
+
+__all__ = [
+    "AttemptError",
+    "Call",
+    "CallError",
+    "DocumentReader",
+    "Feed",
+    "FeedError",
+    "Generated",
+    "InputError",
+    "InvalidReplyError",
+    "Lookup",
+    "Model",
+    "ModelProfile",
+    "ModelRequest",
+    "ModelResponse",
+    "Reading",
+    "ServerFaultError",
+    "ServerLease",
+    "Service",
+    "ServiceClient",
+    "Shape",
+    "Source",
+]
