@@ -16,7 +16,7 @@ from council.inference.fingerprints import Fingerprint, take_fingerprint
 from council.inference.loop import EventLoopThread, gather, until
 from council.inference.model import Model
 from council.inference.offsets import Offsets, offsets_for
-from council.inference.wrappers import CachedModel, OffsetModel, RetryingModel
+from council.inference.wrappers import CachedModel, CheckedModel, OffsetModel, RetryingModel
 from council.judging.prompts import JudgePrompts
 from council.packs.spec import Pack
 from council.panel.prompts import PersonaPrompts
@@ -230,8 +230,7 @@ def open_runtime(
             as_listed = {
                 name: opened[name] for name in (*settings.models, *opened) if name in opened
             }
-            yield Runtime(
-                settings, progress, loop, as_listed | {one.name: one for one in models or ()}, cache
-            )
+            given = {model.name: CheckedModel(model) for model in models or ()}
+            yield Runtime(settings, progress, loop, as_listed | given, cache)
         finally:
             loop.close(close)

@@ -11,23 +11,12 @@ import council
 from council.errors import ConfigError, QueryError, StorageError
 from council.history import journal, schema
 from council.history.database import back_up
-from helpers import analyst, proposals, rows, statuses
+from helpers import analyst, rows, statuses
 from scripted import content
 
 COUNTS = "SELECT " + ", ".join(
     f"(SELECT count(*) FROM {table})" for table in ("scans", *schema.SUBJECT_TABLES)
 )
-
-
-@pytest.fixture
-def scan(serve, starter):
-    server = serve()
-
-    def run(count=2, **options):
-        return council.evaluate(proposals(count), starter, endpoint=server.url, **options)
-
-    run.server = server
-    return run
 
 
 def test_every_view_is_commented_and_opens_in_plain_duckdb(scan, home):

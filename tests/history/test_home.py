@@ -8,22 +8,10 @@ from pathlib import Path
 
 import pytest
 
-import council
 from council.errors import DamagedError
 from council.history import journal
 from council.report.page import keep_report
-from helpers import analyst, proposals, rows, statuses
-
-
-@pytest.fixture
-def scan(serve, starter):
-    server = serve()
-
-    def run(count=2, **options):
-        return council.evaluate(proposals(count), starter, endpoint=server.url, **options)
-
-    run.server = server
-    return run
+from helpers import analyst, rows, statuses
 
 
 def test_only_what_council_made_is_deleted(scan, home):

@@ -154,3 +154,24 @@ def test_eval_gives_a_row_of_figures_for_each_method(starter):
     assert figures.loc["council", "auroc"] == 1
     assert len(figures) > 2
     assert not figures.attrs["left_out"]
+
+
+@pytest.mark.parametrize(
+    ("sampling", "mistake"),
+    [
+        ("probability", {"probabilities": {}}),
+        ("probability", {"probabilities": {"yes": 90, "no": 10}}),
+        ("probability", {"probabilities": {"yes": 2, "no": -1}}),
+        ("probability", {"probabilities": {"yes": float("nan"), "no": 0}}),
+        ("classic", {"reply": {"score": 700}}),
+    ],
+)
+def test_a_mistake_of_ones_own_model_never_becomes_a_score(starter, sampling, mistake):
+    class Careless(FunctionModel):
+        async def generate(self, requests, lease=None):
+            return [one.model_copy(update=mistake) for one in await super().generate(requests)]
+
+    (result,) = council.evaluate(
+        proposals(1), starter, model=Careless(), sampling=sampling, explain=False
+    )
+    assert (result.status, {one.median for one in result.personas}) == ("incomplete", {None})

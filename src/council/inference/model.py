@@ -66,12 +66,14 @@ class ServerLease:
 class Model(ABC):
     """A language model: a pool of servers, an engine in this process, or a layer around another.
 
+    A request with `options` wants their `probabilities`, and any other a `reply` of its shape.
+
     ```python
     class Mine(Model):
         async def generate(self, requests, lease=None):
             return [ModelResponse(reply=..., probabilities=..., call=...) for one in requests]
 
-    council.evaluate(records, model=Mine("mine", ModelProfile(probabilities=False)))
+    council.evaluate(records, model=Mine("mine", ModelProfile()))
     ```
     """
 

@@ -69,9 +69,9 @@ def parse_choice(choice: dict[str, Any], request: ModelRequest) -> dict[str, Any
     if request.tools:
         return {"tool_calls": _tool_calls(choice["message"], request)}
     if not names:
-        return {"reply": _validated(as_json(content, request), request.reply).model_dump()}
+        return {"reply": validated(as_json(content, request), request.reply).model_dump()}
     key = next(iter(request.reply.model_fields))
-    written = begun[0] if len(begun) == 1 else getattr(_validated(content, request.reply), key)
+    written = begun[0] if len(begun) == 1 else getattr(validated(content, request.reply), key)
     try:
         tokens = (choice.get("logprobs") or {}).get("content") or []
         if not any(token.get("top_logprobs") for token in tokens):
@@ -91,7 +91,7 @@ def _tool_calls(message: dict[str, Any], request: ModelRequest) -> list[ToolCall
         calls = [(str(one["id"]), one["function"]) for one in message["tool_calls"]]
         checked = [
             ToolCall(
-                id, own["name"], _validated(own["arguments"], shapes[own["name"]]).model_dump_json()
+                id, own["name"], validated(own["arguments"], shapes[own["name"]]).model_dump_json()
             )
             for id, own in calls
         ]
@@ -102,7 +102,7 @@ def _tool_calls(message: dict[str, Any], request: ModelRequest) -> list[ToolCall
     return checked
 
 
-def _validated(content: str, shape: type[Reply]) -> Reply:
+def validated(content: str, shape: type[Reply]) -> Reply:
     try:
         return shape.model_validate_json(content)
     except ValidationError as error:

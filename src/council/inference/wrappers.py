@@ -1,6 +1,7 @@
 """The layers around every model: offsets on the outside, then retries, then the cache."""
 
 import asyncio
+import json
 import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from council.inference.cache import CacheScope, ResponseCache
 from council.inference.fingerprints import Fingerprint, alike
 from council.inference.model import Generated, Model, ServerLease, WrapperModel
 from council.inference.offsets import FINGERPRINT, Offsets, label_of, without_offset
+from council.inference.replies import validated
 from council.inference.requests import ModelRequest, ModelResponse, sample_groups
 
 # The most attempts that a request may lose to each kind of failure. An outage uses up few: the
@@ -157,3 +159,30 @@ class CachedModel(WrapperModel):
                     self._cache.put(keys[at], self._scope, one)
             await self._cache.flush()
         return [one for one in found if one is not None]
+
+
+class CheckedModel(WrapperModel):
+    """Holds a caller's own model to what was asked, so that its mistakes never become scores."""
+
+    async def generate(
+        self, requests: Sequence[ModelRequest], lease: ServerLease | None = None
+    ) -> list[Generated]:
+        return list(map(_checked, requests, await self.wrapped.generate(requests, lease)))
+
+
+def _checked(request: ModelRequest, generated: Generated) -> Generated:
+    if isinstance(generated, CallError) or request.tools:
+        return generated
+    shares = generated.probabilities
+    try:
+        if not request.options:
+            validated(json.dumps(generated.reply), request.reply)
+        elif not (
+            shares.keys() == set(request.options)
+            and min(shares.values()) >= 0
+            and abs(sum(shares.values()) - 1) < 1e-3
+        ):
+            raise faults.InvalidReplyError("the options' probabilities must add up to 1")
+    except faults.InvalidReplyError as error:
+        return error
+    return generated

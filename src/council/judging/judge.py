@@ -110,7 +110,7 @@ class ProbabilityJudge(Judge):
         return prompts.verdict(context, order, run)
 
     def _read(self, response: ModelResponse) -> dict[str, Any]:
-        support, written = response.probabilities, response.reply["verdict"]
+        support, written = response.probabilities, response.reply.get("verdict")
         # On a tie the model's own word counts, never the order of the list.
         verdict = max(support, key=lambda name: (support[name], name == written))
         return {"verdict": verdict, "support": support}
