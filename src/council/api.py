@@ -28,14 +28,19 @@ if TYPE_CHECKING:
     from council.deliberation.results import DiscussionResult
 
 
+_Key = tuple[str, str, int]
+
+
 class Results(list[Result]):
     """One result a subject, in the input's order."""
 
     discussions: Sequence["DiscussionResult"] = ()
     """With `escalate`, what each discussion came to."""
     _personas: Sequence[str] = ()
-    _kept: dict[int, dict[str, object]] = {}
-    _labels: "tuple[pd.Index[Any], dict[int, int]] | None" = None
+    _kept: dict[_Key, dict[str, object]] = {}
+    _rows: dict[_Key, int] = {}
+    """Where each result's subject stands in `_index`, if a DataFrame was judged."""
+    _index: "pd.Index[Any]"
 
     def to_pandas(self) -> "pd.DataFrame":
         """One row a subject: its verdict's columns, and each persona's median as `score_<id>`.
@@ -49,12 +54,12 @@ class Results(list[Result]):
                 one.persona_id: one.median for one in result.personas
             }
             scores = {f"score_{name}": median for name, median in medians.items()}
-            return result.summary(self._kept.get(id(result), {}), scores)
+            return result.summary(self._kept.get(_key(result), {}), scores)
 
         table = pd.DataFrame(map(row, self))
-        if self._labels:
-            index, rows = self._labels
-            table.index = index[[rows[id(result)] for result in self]]
+        keys = list(map(_key, self))
+        if keys and self._rows.keys() >= set(keys):
+            table.index = self._index[[self._rows[key] for key in keys]]
         return table
 
 
@@ -93,12 +98,12 @@ def _evaluate(
         scan = run_scan(job)
         results = Results(scan.checkpoint.results())
         results.discussions, results._personas = scan.discussions, list(job.pack.personas)
-        # Kept columns and index labels are keyed by identity, so that sorting the list is safe.
-        results._kept = dict(zip(map(id, results), scan.kept, strict=False))
+        keys = list(map(_key, results))
+        results._kept = dict(zip(keys, scan.kept, strict=False))
         if hasattr(data, "iloc"):
             frame: Any = data
-            rows = dict(zip(map(id, results), scan.dataset.row_numbers(), strict=True))
-            results._labels = frame.index, rows
+            results._index = frame.index
+            results._rows = dict(zip(keys, scan.dataset.row_numbers(), strict=True))
         return results
 
 
@@ -172,6 +177,11 @@ def eval(
     figures = pd.DataFrame(compare(evaluation)).set_index("method")
     figures.attrs["left_out"] = evaluation.left_out
     return figures
+
+
+def _key(result: Result) -> _Key:
+    """It still names the result after the list is sorted, copied or pickled."""
+    return result.scan_id, result.subject_id, result.snapshot
 
 
 class _NoOptions(BaseModel):

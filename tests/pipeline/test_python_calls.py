@@ -1,6 +1,7 @@
 """The Python calls, as a data scientist uses them."""
 
 import asyncio
+import copy
 import gc
 import sys
 import threading
@@ -46,6 +47,14 @@ def test_results_keep_a_dataframes_index(starter, index):
     ]
     results.reverse()
     assert results.to_pandas().index.tolist() == index.tolist()[::-1]
+
+
+def test_results_can_be_copied_and_added_to(starter):
+    frame = pd.DataFrame(proposals(2), index=[7, 8])
+    results = council.evaluate(frame, starter, model=FunctionModel(), keep="budget")
+    assert copy.deepcopy(results).to_pandas()["budget"].to_dict() == {7: 1000, 8: 1001}
+    results += council.evaluate(proposals(1), starter, model=FunctionModel())
+    assert results.to_pandas()["subject_id"].to_dict() == {0: "p0", 1: "p1", 2: "p0"}
 
 
 def test_the_index_holds_past_an_empty_row_and_a_limit(starter):
