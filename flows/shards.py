@@ -206,10 +206,8 @@ class _Dispatcher:
         self._storage.empty_from(attempt.key, attempt.received + 1)
         if late or attempt.number == _ATTEMPTS:
             reason = f"Its shard failed {_ATTEMPTS} times: {cause}"
-            scan, lost = (
-                self._scan,
-                OUT_OF_TIME if late else Decision(status="incomplete", reason=reason),
-            )
+            lost = OUT_OF_TIME if late else Decision(status="incomplete", reason=reason)
+            scan = self._scan
             subjects = {at: scan.subject(at) for at in attempt.left}
             results = {
                 at: result_for(scan.id, one, why_unfit(scan.pack, one) or lost)

@@ -23,7 +23,9 @@ def step(name: str, run_name: str) -> Callable[[Callable[P, T]], Callable[P, T]]
 
     def as_task(function: Callable[P, T]) -> Callable[P, T]:
         own: Any = task(name=name, task_run_name=run_name, **STEP)(function)
-        return lambda *arguments, **_: own(*map(quote, arguments))
+        return lambda *arguments, **named: own(
+            *map(quote, arguments), **{name: quote(value) for name, value in named.items()}
+        )
 
     return as_task
 

@@ -70,7 +70,7 @@ class UnfinishedStepError(Exception, Generic[T]):
 
 
 async def score(council: Council, persona_id: str, batch: Batch) -> Scores:
-    """Have one persona score the subjects that are fit to be read."""
+    """Have one persona score a batch of subjects that are fit to be read."""
     pack, model = council.pack, council.models[persona_id]
     seat = list(pack.personas).index(persona_id)
 
@@ -84,9 +84,8 @@ async def score(council: Council, persona_id: str, batch: Batch) -> Scores:
         turn = (at, seat) if pack.prompt_order == "subject_first" else (seat, at)
         return scorer().score(batch.subjects[at], (batch.number, *turn))
 
-    fit = (at for at, subject in batch.subjects.items() if not why_unfit(pack, subject))
     return await _each(
-        council, fit, score_one, scorer.cache_clear, PANEL_SHARE / len(pack.personas)
+        council, batch.subjects, score_one, scorer.cache_clear, PANEL_SHARE / len(pack.personas)
     )
 
 
@@ -268,8 +267,10 @@ def decide(
 ) -> Results:
     """A result for every subject. If the scan is stopped, `on_stop` gets those that were judged."""
     complete = Batch(batch.number, {})
+    fit = {at: one for at, one in batch.subjects.items() if not why_unfit(council.pack, one)}
     try:
-        complete, held = steps.gate(council, batch, steps.score(council, batch))
+        scores = steps.score(council, Batch(batch.number, fit))
+        complete, held = steps.gate(council, batch, scores)
         judged = steps.judge(council, complete) if complete.panels else {}
     except UnfinishedStepError as error:
         finished = {

@@ -130,7 +130,7 @@ class Runtime:
             model: OffsetModel(
                 self.layered(model, scope, seed), offsets, self._fingerprints.get(model, {})
             )
-            for model in assigned.values()
+            for model in set(assigned.values())
         }
         return Council(
             runtime=self,

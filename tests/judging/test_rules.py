@@ -2,7 +2,7 @@ from collections import Counter
 from statistics import median
 
 import pytest
-from hypothesis import assume, given
+from hypothesis import given
 from hypothesis import strategies as st
 
 from council.inference.requests import Call
@@ -52,8 +52,8 @@ def test_only_agreement_commits_and_order_never_matters(runs, agreement, shuffle
     verdict, votes = Counter(run.verdict for run in runs).most_common(1)[0]
     agreed = votes == len(runs) if agreement == "unanimous" else votes > len(runs) / 2
     conviction = median(run.support.get(verdict, 0) for run in runs)
-    if agreed and verdict != "no_decision" and conviction < 0.2:
-        assume(conviction < 1 / 7)  # Chance, among six verdicts and the abstention.
+    chance = 1 / 7  # Among six verdicts and the abstention.
+    if agreed and verdict != "no_decision" and conviction - chance < 0.05:
         assert (outcome.status, outcome.action) == ("judge_uncertain", None)
     elif agreed and verdict != "no_decision":
         assert (outcome.status, outcome.verdict) == ("decided", verdict)

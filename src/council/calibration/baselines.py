@@ -14,6 +14,7 @@ from council.inference.requests import (
     ModelRequest,
     Prose,
     Reply,
+    Score,
     chat,
     choice,
     either,
@@ -29,10 +30,6 @@ _TEMPERATURE = 0.7
 # The preamble is short, since a small model ranks worse with a longer one.
 _SYSTEM = "You are an expert assessor."
 _Method = Callable[[Model, Subject, ServerLease], Awaitable[float | None]]
-
-
-class _Score(Reply):
-    score: int = Field(ge=0, le=100)
 
 
 class _BalancedView(Reply):
@@ -80,7 +77,7 @@ class Baselines:
         user = (
             f'{self._data(subject)}{scoring_task(self._pack)}. Reply in JSON: {{"score": <0-100>}}'
         )
-        request = ModelRequest("single_sampled", chat(_SYSTEM, user), _Score, _TEMPERATURE, 32)
+        request = ModelRequest("single_sampled", chat(_SYSTEM, user), Score, _TEMPERATURE, 32)
         answers = await model.answers(request.drawn(self._samples), lease)
         return float(median(answer.reply["score"] for answer in answers)) / 100
 

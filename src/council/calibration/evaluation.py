@@ -55,7 +55,7 @@ class Prediction(NamedTuple):
 
 @dataclass
 class Run:
-    """One method's predictions for the subjects, and what they cost."""
+    """One pass over the subjects: every method's predictions, and what they cost."""
 
     predictions: dict[str, dict[int, Prediction]] = field(default_factory=dict)
     """By method, then by the subject's index."""

@@ -6,13 +6,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from statistics import fmean
 
-from pydantic import Field
-
 from council.errors import CallError, ConfigError
 from council.inference.faults import ProfileChangedError
 from council.inference.loop import gather
 from council.inference.model import Model, ServerLease
-from council.inference.requests import ModelRequest, Reply, chat, choice
+from council.inference.requests import ModelRequest, Score, chat, choice
 from council.settings import Sampling
 
 Fingerprint = dict[str, float]
@@ -33,17 +31,13 @@ _SAME_LOG_ODDS = 1
 _SECONDS_FOR_OTHER_SERVERS = 5
 
 
-class _Agreement(Reply):
-    score: int = Field(ge=0, le=100)
-
-
 def probes(sampling: Sampling, plain: bool) -> dict[str, ModelRequest]:
     def probe(question: str) -> ModelRequest:
         if sampling == "probability":
             messages = chat(_SYSTEM, f"{question} Answer yes or no.")
             return choice("probe", messages, "answer", ("yes", "no"), plain)
         user = f'{question} Reply in JSON: {{"score": <0 for no, to 100 for yes>}}'
-        return ModelRequest("probe", chat(_SYSTEM, user), _Agreement, 0.0, 32)
+        return ModelRequest("probe", chat(_SYSTEM, user), Score, 0.0, 32)
 
     return {f"{sampling} {number}": probe(one) for number, one in enumerate(_QUESTIONS, 1)}
 

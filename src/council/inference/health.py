@@ -5,8 +5,6 @@ import time
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
-from pydantic import Field
-
 from council.errors import CouncilError, PoolDownError
 from council.inference.faults import (
     LONG_PAUSE,
@@ -17,7 +15,7 @@ from council.inference.faults import (
     TimedOutError,
     UnavailableError,
 )
-from council.inference.requests import ModelRequest, Reply, chat
+from council.inference.requests import ModelRequest, Score, chat
 from council.inference.routing import Router
 from council.inference.server import Server
 from council.settings import Settings
@@ -27,11 +25,7 @@ _SHORTEST_DEADLINE = 30
 _WAIT_FOR_FIRST_ANSWER = 30
 
 
-class _Ready(Reply):
-    score: int = Field(ge=0, le=100)
-
-
-_SIMPLEST = ModelRequest("health", chat("Reply in JSON.", 'Reply {"score": 50}.'), _Ready, 0.0, 64)
+_SIMPLEST = ModelRequest("health", chat("Reply in JSON.", 'Reply {"score": 50}.'), Score, 0.0, 64)
 
 
 class Health:
@@ -138,7 +132,7 @@ class Health:
             try:
                 await self._check(server)
                 break
-            except (AttemptError, CouncilError) as error:
+            except CouncilError as error:
                 failed += not isinstance(error, AdaptedError)
                 server.trouble = str(error)
                 wanted = error.retry_after if isinstance(error, AttemptError) else 0

@@ -7,7 +7,7 @@ from functools import cache, cached_property, lru_cache
 from string import ascii_uppercase
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, create_model
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, create_model
 
 from council.hashing import digest
 
@@ -26,6 +26,12 @@ class Reply(BaseModel):
     """The base of every reply's shape. Its JSON Schema constrains the model, and it validates."""
 
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class Score(Reply):
+    """A reply that is one score and nothing else."""
+
+    score: int = Field(ge=0, le=100)
 
 
 class Tool(NamedTuple):
