@@ -20,7 +20,7 @@ from statistics import fmean
 import served
 from assets import assets, next_night, write_assets
 from common import COUNCIL, Record, one_row, prefect_server, scratch_home, timed
-from council.engines.embedded import DEFAULT_MODEL
+from council.engines.weights import DEFAULT_MODEL
 from peer_job import peer_job
 
 PEERS = Path(__file__).with_name("peers")

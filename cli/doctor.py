@@ -44,14 +44,13 @@ def doctor(
 def _models(settings: "Settings", progress: "Progress") -> Iterator[_Row]:
     import asyncio
 
-    from council.engines.embedded import DEFAULT_MODEL
-    from council.engines.weights import converted_file
-    from council.inference.diagnosis import examine
-    from council.inference.discovery import plan_models, start_engine
+    from council.engines.weights import DEFAULT_MODEL, graph_file
+    from council.inference.diagnosis import examine, examine_model
+    from council.inference.discovery import open_embedded, plan_models
 
     for plan in plan_models(settings):
         default = not plan.endpoints and not plan.settings.model
-        if default and not converted_file(DEFAULT_MODEL, settings.cache).exists():
+        if default and not graph_file(DEFAULT_MODEL, settings.cache).exists():
             yield (
                 "embedded engine",
                 "model",
@@ -60,10 +59,12 @@ def _models(settings: "Settings", progress: "Progress") -> Iterator[_Row]:
             )
             continue
         try:
-            with ExitStack() as stack:
-                started = start_engine(plan, settings, progress, stack)
-                for endpoint in started.endpoints:
-                    yield from asyncio.run(examine(started, endpoint, settings))
+            for endpoint in plan.endpoints:
+                yield from asyncio.run(examine(plan, endpoint, settings))
+            if not plan.endpoints:
+                with ExitStack() as stack:
+                    model = open_embedded(plan, settings, progress, stack)
+                    yield from asyncio.run(examine_model(model, "embedded engine"))
         except CouncilError as error:
             yield "embedded engine", "model", "failed", str(error)
 

@@ -8,10 +8,19 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
+import psutil
+
 from council.errors import EngineError
 from council.files import private_folder, storing
 
 _MOST_LOG_BYTES = 20_000_000
+
+
+def usable_cores() -> int:
+    """Physical ones: a second thread on a core only slows a model."""
+    process = psutil.Process()
+    allowed = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else sys.maxsize
+    return min(psutil.cpu_count(logical=False) or 1, allowed)
 
 
 class Child:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from council.errors import listed
 from council.inference.assignment import assign_roles, capabilities_of
 from council.inference.cache import CacheScope, ResponseCache
-from council.inference.discovery import connect, plan_models, start_engine
+from council.inference.discovery import connect, open_embedded, plan_models
 from council.inference.fingerprints import Fingerprint, take_fingerprint
 from council.inference.loop import EventLoopThread, gather, until
 from council.inference.model import Model
@@ -225,8 +225,11 @@ def open_runtime(
             plans = plan_models(settings) if models is None else []
             # Remote endpoints come first, so that a wrong one fails before any download.
             for plan in sorted(plans, key=lambda plan: not plan.endpoints):
-                started = start_engine(plan, settings, progress, engines)
-                opened |= loop.run(connect(started, settings, progress))
+                if plan.endpoints:
+                    opened |= loop.run(connect(plan, settings, progress))
+                else:
+                    model = open_embedded(plan, settings, progress, engines)
+                    opened[plan.name or model.name] = model
             as_listed = {
                 name: opened[name] for name in (*settings.models, *opened) if name in opened
             }

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 import council
 from council.calibration.tuning import load_reference, tune
-from council.engines.embedded import DEFAULT_MODEL
+from council.engines.weights import DEFAULT_MODEL
 from council.errors import PackError
 from council.inference.offsets import FINGERPRINT, load_offsets, measure_offset, without_offset
 from council.judging.prompts import JudgePrompts

@@ -1,1 +1,1 @@
-"""The model servers that council itself starts: the embedded engine, and a vLLM pool."""
+"""What runs a model for council: ONNX Runtime in this process, llama.cpp, and a vLLM pool."""

@@ -1,19 +1,15 @@
-"""The embedded engine's process. Its one argument is a JSON object of options."""
+"""The process that serves a GGUF file. Its one argument is a JSON object of options."""
 
 import json
 import os
 import sys
 import threading
 
-import psutil
 import xllamacpp
 
 
 def main() -> None:
     options = json.loads(sys.argv[1])
-    process = psutil.Process()
-    allowed = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else sys.maxsize
-    cores = min(psutil.cpu_count(logical=False) or 1, allowed)
     params = xllamacpp.CommonParams()
     params.model.path = options["file"]
     params.model_alias = {options["name"]}
@@ -23,7 +19,7 @@ def main() -> None:
     params.ui = False
     params.endpoint_metrics = True
     params.verbosity = 1
-    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = cores
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = options["cores"]
     # One slot: a second would read each shared prefix again, which costs a CPU more than batching
     # gains, and an answer would depend on what else was in the batch.
     params.n_parallel = 1

@@ -1,26 +1,33 @@
-"""From a model's name to a GGUF file on this machine: found, downloaded or converted, once."""
+"""From a model's name to a file that an engine can run: found, downloaded or prepared, once."""
 
-import json
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
 from council.errors import ConfigError, listed
-from council.files import atomically, make_folder
+from council.files import make_folder
 from council.hashing import digest
 from council.progress import Progress
 
+DEFAULT_MODEL = "ibm-granite/granite-3.3-2b-instruct"
+DEFAULT_CONTEXT = 8192
+# Raise it with any change to the graph, so that checkpoints are prepared again.
+_GRAPH_VERSION = 1
 _CHECKPOINT_FILES = re.compile(
-    r"[^/]+\.safetensors|(config|tokenizer|tokenizer_config)\.json|merges\.txt|chat_template\.jinja"
+    r"[^/]+\.safetensors|(config|tokenizer|tokenizer_config)\.json|chat_template\.jinja"
 )
 _PREFERRED_QUANTISATIONS = ("q4_k_m", "q4_0", "q5_k_m", "q8_0")
 _HUB_NAME = re.compile(r"(?P<repository>\w[\w.-]*/[\w.-]+)(:(?P<quantisation>[\w.-]+))?")
 
 
-def gguf_for(model: str, cache: Path, progress: Progress) -> Path:
-    """`model` is a GGUF file, a checkpoint folder, or OWNER/NAME[:QUANTISATION] on the hub."""
+def file_for(model: str, cache: Path, progress: Progress) -> Path:
+    """`model` is a GGUF file, a checkpoint folder, or OWNER/NAME[:QUANTISATION] on the hub.
+
+    A checkpoint gives its ONNX graph, and anything else a GGUF file.
+    """
     path = Path(model).expanduser()
     if path.is_file():
         with path.open("rb") as file:
@@ -31,33 +38,37 @@ def gguf_for(model: str, cache: Path, progress: Progress) -> Path:
     on_hub = _HUB_NAME.fullmatch(model)
     if not local and (not on_hub or on_hub["repository"].endswith(".gguf")):
         raise ConfigError(
-            f"There is no model {model!r}. With no --endpoint, --model is a GGUF file or a hub "
-            "repository such as HuggingFaceTB/SmolLM2-360M-Instruct."
+            f"There is no model {model!r}. With no --endpoint, --model is a checkpoint's folder, a "
+            "GGUF file, or a hub repository such as HuggingFaceTB/SmolLM2-360M-Instruct."
         )
-    prepared = converted_file(model, cache)
+    prepared = graph_file(model, cache)
     make_folder(prepared.parent)
     with FileLock(prepared.with_suffix(".lock")):
         if not prepared.exists():
             source = path if local or not on_hub else _download(progress, **on_hub.groupdict())
             if source.is_file():
                 return source
-            _convert(source, prepared, model, progress)
+            from council.engines.graph import write_graph
+
+            write_graph(source, prepared, model, partial(progress.step, "Preparing the model"))
     return prepared
 
 
-def converted_file(model: str, cache: Path) -> Path:
-    """Where a checkpoint's conversion is kept. A folder that changes gets a new one."""
+def identity_of(file: Path) -> str:
+    """Two fine-tunes of one model have the same size, and differ all through their weights."""
+    size = file.stat().st_size
+    with file.open("rb") as weights:
+        pieces = [
+            weights.seek(size * eighth // 8) and weights.read(4096).hex() for eighth in range(1, 8)
+        ]
+    return digest("embedded", size, pieces)
+
+
+def graph_file(model: str, cache: Path) -> Path:
+    """Where a checkpoint's graph is kept. A folder that changes gets a new one."""
     files = sorted(Path(model).expanduser().absolute().glob("*.*"))
-    version = digest(model, "q8_0", [(file, file.stat().st_mtime) for file in files])
-    return cache / "models" / f"{re.sub(r'[^A-Za-z0-9.]+', '-', model)[-80:]}-{version[:8]}.gguf"
-
-
-def _convert(checkpoint: Path, target: Path, name: str, progress: Progress) -> None:
-    from council.engines.convert import check_convertible, convert
-
-    check_convertible(json.loads((checkpoint / "config.json").read_bytes()), name)
-    with atomically(target, private=False) as scratch:
-        convert(checkpoint, scratch, lambda *done: progress.step("Preparing the model", *done))
+    version = digest(model, _GRAPH_VERSION, [(file, file.stat().st_mtime) for file in files])
+    return cache / "models" / f"{re.sub(r'[^A-Za-z0-9.]+', '-', model)[-80:]}-{version[:8]}.onnx"
 
 
 def _download(progress: Progress, repository: str, quantisation: str | None) -> Path:
@@ -65,7 +76,7 @@ def _download(progress: Progress, repository: str, quantisation: str | None) -> 
     from huggingface_hub import hf_hub_download
     from huggingface_hub.utils import logging, tqdm
 
-    from council.engines.convert import check_convertible
+    from council.engines.checkpoint import Architecture
 
     class Bar(tqdm):
         def __init__(self, *_: Any, total: int | None = None, initial: int = 0, **__: Any) -> None:
@@ -86,7 +97,7 @@ def _download(progress: Progress, repository: str, quantisation: str | None) -> 
         if builds := [file for file in files if file.endswith(".gguf") and "mmproj" not in file]:
             return next(iter([fetch(file) for file in _choose(builds, repository, quantisation)]))
         config = fetch("config.json")
-        check_convertible(json.loads(config.read_bytes()), repository)
+        Architecture.read(config, repository)
         progress.note(f"Fetching {repository} from Hugging Face. This happens once.")
         for file in filter(_CHECKPOINT_FILES.fullmatch, files):
             fetch(file)

@@ -42,7 +42,7 @@ _SCHEMA_TEST = ModelRequest("doctor_schema", chat(_SYSTEM, "Say hello."), _Ungue
 
 
 async def examine(plan: ModelPlan, endpoint: Endpoint, settings: Settings) -> list[Check]:
-    target = "embedded engine" if plan.embedded else endpoint.url
+    target = endpoint.url
     try:
         model = await _alone(plan, endpoint, settings)
     except faults.UnavailableError as error:
@@ -50,6 +50,11 @@ async def examine(plan: ModelPlan, endpoint: Endpoint, settings: Settings) -> li
         return [Check(target, "reachable", "failed", f"{error}. {fix}")]
     except CouncilError as error:
         return [Check(target, "model", "failed", str(error))]
+    return await examine_model(model, target)
+
+
+async def examine_model(model: Model, target: str) -> list[Check]:
+    """It is closed afterwards."""
     checks = [Check(target, "reachable", "ok", ""), Check(target, "model", "ok", model.name)]
     try:
         async with aclosing(_abilities(model)) as abilities:
@@ -101,7 +106,7 @@ async def status(plan: ModelPlan, endpoint: Endpoint, settings: Settings) -> dic
 
 async def _alone(plan: ModelPlan, endpoint: Endpoint, settings: Settings) -> Model:
     """The plan's model on this one server, with no retries."""
-    await endpoint.describe(None if plan.embedded else plan.settings.model)
+    await endpoint.describe(plan.settings.model)
     (model,) = (await connect(replace(plan, endpoints=[endpoint]), settings, Progress())).values()
     return model
 

@@ -5,17 +5,27 @@ import os
 import re
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from pathlib import Path
 
-from council.engines.embedded import DEFAULT_MODEL, start_embedded
+from council.engines.llama_cpp import start_llama
 from council.engines.registry import running_pool
+from council.engines.weights import (
+    DEFAULT_CONTEXT,
+    DEFAULT_MODEL,
+    file_for,
+    graph_file,
+    identity_of,
+)
 from council.errors import ConfigError
 from council.inference.endpoints import Endpoint, ModelInfo
 from council.inference.faults import UnavailableError
+from council.inference.loop import run_aside
+from council.inference.model import Model
 from council.inference.pool import ServerPool
 from council.progress import Progress
 from council.settings import ModelSettings, Settings
 
-# The embedded engine is slow and never restarts, so a reply may take long and an outage may not.
+# llama.cpp on a CPU is slow and never restarts, so a reply may take long and an outage may not.
 _EMBEDDED = {"timeout": 1800.0, "outage_wait": 5.0}
 
 
@@ -27,8 +37,6 @@ class ModelPlan:
     """Its name in council.toml, if it has one."""
     settings: ModelSettings
     endpoints: list[Endpoint]
-    embedded: str | None = None
-    """The identity of the weights, once the embedded engine has been started for it."""
 
 
 def plan_models(settings: Settings) -> list[ModelPlan]:
@@ -64,29 +72,30 @@ def _plan(name: str | None, own: ModelSettings, settings: Settings) -> ModelPlan
     return ModelPlan(name, own, [Endpoint(url, key and key.strip(), variable) for url in urls])
 
 
-def start_engine(
+def open_embedded(
     plan: ModelPlan, settings: Settings, progress: Progress, stack: ExitStack
-) -> ModelPlan:
-    """Give a plan without endpoints an embedded engine, which `stack` stops again."""
-    if plan.endpoints:
-        return plan
-    model = plan.settings.model or DEFAULT_MODEL
-    engine = stack.enter_context(start_embedded(model, plan.settings.context, settings, progress))
-    return replace(plan, endpoints=[Endpoint(engine.url, engine.api_key)], embedded=engine.identity)
+) -> Model:
+    """The model of a plan without endpoints. A GGUF file gets a server, which `stack` stops."""
+    model, context = plan.settings.model or DEFAULT_MODEL, plan.settings.context or DEFAULT_CONTEXT
+    file = file_for(model, settings.cache, progress)
+    name = Path(model).name if Path(model).expanduser().exists() else model
+    if file == graph_file(model, settings.cache):
+        from council.inference.embedded import EmbeddedModel  # It takes a second to import.
+
+        if plan.settings.extra_body:
+            progress.warn(f"extra_body is for servers, so the embedded {name} goes without it.")
+        return EmbeddedModel(name, file, context)
+    engine = stack.enter_context(start_llama(file, name, context, settings.home))
+    endpoint = Endpoint(engine.url, engine.api_key)
+    info = replace(
+        run_aside(endpoint.describe(None)), engine="embedded", identity=identity_of(file)
+    )
+    own = settings.model_copy(update=_EMBEDDED)
+    return ServerPool(info, [endpoint], plan.settings, own, progress.warn)
 
 
 async def connect(plan: ModelPlan, settings: Settings, progress: Progress) -> dict[str, ServerPool]:
     """The plan's pools by name: several if its endpoints turn out to serve different models."""
-    if plan.embedded:
-        info = replace(
-            await plan.endpoints[0].describe(None), engine="embedded", identity=plan.embedded
-        )
-        own = settings.model_copy(update=_EMBEDDED)
-        return {
-            plan.name or info.name: ServerPool(
-                info, plan.endpoints, plan.settings, own, progress.warn
-            )
-        }
     replies = await asyncio.gather(
         *(endpoint.describe(plan.settings.model) for endpoint in plan.endpoints),
         return_exceptions=True,

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from council.inference.faults import InvalidReplyError
@@ -36,17 +36,20 @@ def option_probabilities(
         syntax, written = text[here:start], text[start:here]
         for rank, (alternative, logprob) in enumerate(alternatives):
             if alternative.startswith(syntax):
-                fitting = _fitting(written + alternative[len(syntax) :], options)
+                fitting = options_begun_by(written + alternative[len(syntax) :], options)
                 if len(fitting) == 1:
                     mass[fitting[0]] += reach * _probability(logprob)
                     among_the_top += reach * _probability(logprob) * (rank < listed)
-        if len(_fitting(text[start:position], options)) < 2:
+        if len(options_begun_by(text[start:position], options)) < 2:
             break
         reach *= _probability(token["logprob"])
-    if not among_the_top >= _LEAST_MASS:
-        raise InvalidReplyError(
-            f"the answers hold only {among_the_top:.2g} of the reply's probability"
-        )
+    return shares_of(mass, among_the_top)
+
+
+def shares_of(mass: Mapping[str, float], held: float) -> dict[str, float]:
+    """Each option's share of the options' mass, if they `held` enough of the whole."""
+    if not held >= _LEAST_MASS:
+        raise InvalidReplyError(f"the answers hold only {held:.2g} of the reply's probability")
     total = sum(mass.values())
     return {option: share / total for option, share in mass.items()}
 
@@ -56,7 +59,7 @@ def _probability(logprob: float | None) -> float:
     return 0.0 if logprob is None else math.exp(min(logprob, 0.0))
 
 
-def _fitting(beginning: str, options: Sequence[str]) -> list[str]:
+def options_begun_by(beginning: str, options: Sequence[str]) -> list[str]:
     word, closed, _ = beginning.lstrip(" Ġ▁").lower().partition('"')
     return [
         option
