@@ -35,9 +35,7 @@ def written(work: Path, name: str, rows: list[Row]) -> str:
 def compare(file: str, name: str, *options: str) -> None:
     own = SETS[name]
     options += ("--pack", own.pack, "--question", own.question, *["--mask"] * own.mask)
-    printed = run_council(
-        "eval", file, *LABEL, *options, "--no-explain", "--repeats", "0", "--format", "json"
-    )
+    printed = run_council("eval", file, *LABEL, *options, "--repeats", "0", "--format", "json")
     for row in json.loads(printed):
         spans = (
             f"{figure} {row[figure]:.3f} ({row[f'{figure}_low']:.2f} to {row[f'{figure}_high']:.2f})"

@@ -10,8 +10,9 @@ from tempfile import TemporaryDirectory
 import httpx
 
 from common import COUNCIL, instant_server, timed
-from council.engines.embedded import start_embedded
+from council.engines.llama_cpp import start_llama
 from council.engines.metrics import parse_metrics
+from council.engines.weights import DEFAULT_CONTEXT, file_for
 from council.network import free_port, responds
 from council.processes import Child
 from council.progress import Progress
@@ -67,10 +68,13 @@ def vllm(model: str, pool_arguments: list[str]) -> Iterator[Cold]:
 
 
 @contextmanager
-def embedded(model: str, _arguments: list[str]) -> Iterator[Cold]:
+def gguf(model: str, _arguments: list[str]) -> Iterator[Cold]:
+    settings = load_settings()
+    file = file_for(model, settings.cache, Progress())
+
     @contextmanager
     def cold() -> Iterator[Served]:
-        with start_embedded(model, None, load_settings(), Progress()) as engine:
+        with start_llama(file, model, DEFAULT_CONTEXT, settings.home) as engine:
             root, key = (
                 engine.url.removesuffix("/v1"),
                 {"Authorization": f"Bearer {engine.api_key}"},

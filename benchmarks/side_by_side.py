@@ -1,6 +1,6 @@
 """Council beside plain asyncio and Inspect AI, on one server.
 
-uv run python benchmarks/side_by_side.py instant|embedded|vllm [--subjects N] [--rounds N] [--model M]
+uv run python benchmarks/side_by_side.py instant|gguf|vllm [--subjects N] [--rounds N] [--model M]
 
 With vllm, any further arguments go to `council pool up`. Every run is a new process, on an empty
 prefix cache, and every other round takes the contestants in reverse.
@@ -120,7 +120,7 @@ def print_table(runs: dict[str, list[Record]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("server", choices=["instant", "embedded", "vllm"])
+    parser.add_argument("server", choices=["instant", "gguf", "vllm"])
     parser.add_argument("--subjects", type=int, default=100)
     parser.add_argument("--rounds", type=int, default=2)
     parser.add_argument("--model", default=DEFAULT_MODEL)

@@ -23,6 +23,7 @@ _TOKENS_A_STEP = 2048
 _MOST_SEQUENCES = 256
 _BLOCK_TOKENS = 16
 _CHARACTERS_A_TOKEN = 3
+_TOKENS_A_TEXT = 8
 
 
 @dataclass
@@ -46,7 +47,7 @@ class Gpu:
 
     async def answer(self, request: Request) -> None:
         self.seen.setdefault("first", time.time())
-        written = 1 if request.body.get("logprobs") else 20 if "line" in request.grammar else 55
+        written = 1 if request.body.get("logprobs") else _TOKENS_A_TEXT
         done = asyncio.get_running_loop().create_future()
         prompt = request.prompt
         # What one cache for the whole pool would have read. Anything more counts as waste.

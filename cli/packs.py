@@ -74,14 +74,16 @@ def check(
     classic: Annotated[bool, typer.Option("--classic", help="Those of classic sampling.")] = False,
 ) -> None:
     """Name each mistake in a pack, with its place and its fix."""
-    from council.calibration.tuning import load_reference
+    from council.calibration.tuning import gaps_in
+    from council.judging.reference import load_reference
     from council.packs.loading import load_pack
-    from council.scanning.preview import checked_subjects, preview_prompts
+    from council.scanning.preview import preview_prompts
+    from council.subjects.pack_files import checked_subjects
 
     loaded = load_pack(pack)
     examples = checked_subjects(loaded, loaded.examples)
-    if (loaded.folder / "reference.jsonl").exists():
-        load_reference(loaded)
+    for gap in gaps_in(loaded, load_reference(loaded)) if loaded.references else ():
+        say(f"Warning: reference.jsonl leaves some offsets unmeasured. {gap}", "yellow")
     if prompts or example or classic:
         for title, request in preview_prompts(loaded, examples, example, classic):
             shown = "".join(f"[{one.role}]\n{one.content}\n" for one in request.messages)
@@ -101,7 +103,7 @@ def tune(
         bool, typer.Option("--into-pack", help="Save in the pack's folder, to pass on with it.")
     ] = False,
 ) -> None:
-    """Measure a model's standing preference among answers, so that scans can remove it."""
+    """Measure a model's offsets anew, and show how well each wording does on the reference."""
     from council.calibration import tuning
     from council.packs.loading import load_pack
     from council.settings import load_settings

@@ -128,8 +128,13 @@ def print_verdict(verdict: Record) -> None:
                 "yellow" if flag else "",
             )
             if finding["passage"]:
+                is_quoted = " ".join(finding["passage"].split()) in finding["text"]
                 span = f"{finding['passage_start']:,} to {finding['passage_end']:,}"
-                indented(f"Nearest passage, characters {span}: {finding['passage']}", 6, "italic")
+                indented(
+                    f"Characters {span}{'' if is_quoted else ': ' + finding['passage']}",
+                    6,
+                    "italic",
+                )
         if saw := persona["saw"]:
             rest = f" … ({len(saw):,} characters in all)" if len(saw) > 1500 else ""
             indented("Saw: " + saw[:1500].replace("\n", " | ") + rest, 4, "dim")

@@ -81,6 +81,7 @@ def shard_flow(key: str) -> None:
                 given.scope,
                 explain=given.explain,
                 offsets=given.offsets,
+                references=given.references,
                 deadline=given.deadline,
             )
             run_batches(council, list(given.subjects), shards[0], prefect_steps())

@@ -1,6 +1,12 @@
 name: contracts
 description: A clause or a whole contract, read for the party that is asked to accept it.
 subject: contract text
+policy: >-
+  A term is unfair if the provider limits its own liability; may terminate, suspend or remove content;
+  may change the terms, prices or service; imposes arbitration, a court or a governing law; treats mere
+  use as consent to its terms or to its use of data; or imposes harsh charges. Headings, definitions,
+  information, the customer's own rights and ordinary rules of conduct are fair.
+outcome: A consumer lawyer would mark no term in the text as unfair to the customer.
 part_length: 6000
 
 # A risk is as bad as its worst part. A merit has to hold across the whole contract.
@@ -14,19 +20,16 @@ personas:
     parts: worst
     fields: [text, our_role, contract_value]
     questions:
-      - "Topic: liability or other?"
-      - Does it limit liability, or do some other thing?
-      - Is this a liability waiver, or other?
-    answers: {other: 100, liability: 0}
+      - Does it limit or exclude the provider's liability?
+      - Does the provider disclaim responsibility for a loss?
+      - Could it leave the customer without damages from the provider?
     examples:
-      - {side: for, data: "Contract text: You must be 18 or older to open an account.",
-         finding: "It only sets a minimum age. (Contract text)"}
-      - {side: against, data: "Contract text: We are not liable for any indirect damages or lost profits.",
-         finding: "The provider excludes indirect damages and lost profits. (Contract text)"}
-      - {side: for, data: "Contract text: We may update these terms from time to time."}
-      - {side: against, data: "Contract text: Our total liability shall not exceed $50."}
-      - {side: against, data: "Contract text: The company accepts no responsibility for any loss of data."}
-      - {side: for, data: "Contract text: You must not post unlawful content."}
+      - {side: for, data: "Contract text: You are responsible for all activity on your account."}
+      - {side: against, data: "Contract text: We are not liable for any indirect damages or lost profits."}
+      - {side: against, data: "Contract text: We take no responsibility for the goods of other sellers."}
+      - {side: for, data: "Contract text: 12. Limitation of Liability"}
+      - {side: against, data: "Contract text: Our total liability shall not exceed the fees that you paid."}
+      - {side: for, data: "Contract text: The service is provided as is, and may contain errors."}
   payment:
     title: Payment terms
     bias: against
@@ -36,16 +39,14 @@ personas:
     parts: worst
     fields: [text, our_role, contract_value]
     questions:
-      - Does this text impose harsh fees or deny refunds?
-      - Could the customer be charged more than expected under this text?
-      - Are there one-sided payment terms in this text?
+      - Can the provider charge more than was agreed?
+      - Does it impose a harsh fee or penalty?
+      - May the provider add charges as it likes?
     examples:
-      - {side: for, data: "Contract text: Prices are shown at checkout.",
-         finding: "Prices are disclosed before payment. (Contract text)"}
-      - {side: against, data: "Contract text: Fees are never refunded, and may rise without notice.",
-         finding: "Fees are never refunded, and can rise unannounced. (Contract text)"}
-      - {side: for, data: "Contract text: We are not liable for outages."}
+      - {side: for, data: "Contract text: Fees are billed monthly, and unused days are not refunded."}
       - {side: against, data: "Contract text: We may charge your card any penalty that we choose."}
+      - {side: for, data: "Contract text: You must pay all taxes on your purchases."}
+      - {side: against, data: "Contract text: We may raise fees during your term, and keep your balance if you leave."}
   intellectual_property:
     title: Intellectual property
     bias: against
@@ -55,16 +56,14 @@ personas:
     parts: worst
     fields: [text, our_role]
     questions:
-      - Does the provider take broad rights to the customer's content here?
-      - Does this text let the provider use or remove the customer's content?
-      - Does the customer give up intellectual property under this text?
+      - May the provider remove or take over the customer's content?
+      - Does it put the customer's content at the provider's mercy?
+      - Could the customer lose their own content under it?
     examples:
-      - {side: for, data: "Contract text: You keep ownership of your photos.",
-         finding: "The customer still owns their photos. (Contract text)"}
-      - {side: against, data: "Contract text: We may remove any of your content at any time, for any reason.",
-         finding: "The provider may remove content for any reason. (Contract text)"}
-      - {side: for, data: "Contract text: Our logo is a registered trademark."}
-      - {side: against, data: "Contract text: You grant us an irrevocable right to sell whatever you upload."}
+      - {side: for, data: "Contract text: You may not copy our logo or software."}
+      - {side: against, data: "Contract text: We may remove any of your content at any time, for any reason."}
+      - {side: for, data: "Contract text: You give us a licence to host and show what you post."}
+      - {side: against, data: "Contract text: All that you upload becomes our property."}
   jurisdiction:
     title: Jurisdiction
     bias: against
@@ -74,19 +73,16 @@ personas:
     parts: worst
     fields: [text, our_role, our_country]
     questions:
-      - "Topic: disputes or other?"
-      - Is it about where disputes are settled, or other?
-      - Is this a clause on disputes, or other?
-    answers: {other: 100, disputes: 0}
+      - Does it impose arbitration, a court or a governing law?
+      - Does it limit where or how the customer can sue?
+      - Does it choose the forum or the law for disputes?
     examples:
-      - {side: for, data: "Contract text: Contact our support team with any complaint.",
-         finding: "It only says where to complain. (Contract text)"}
-      - {side: against, data: "Contract text: All disputes shall be settled by binding arbitration.",
-         finding: "Disputes must go to binding arbitration. (Contract text)"}
       - {side: for, data: "Contract text: You must comply with all applicable laws."}
+      - {side: against, data: "Contract text: All disputes shall be settled by binding arbitration."}
       - {side: against, data: "Contract text: This agreement is governed by the law of the State of Examplia."}
+      - {side: for, data: "Contract text: Contact our support team with any complaint."}
       - {side: against, data: "Contract text: You submit to the exclusive jurisdiction of the courts of our city."}
-      - {side: for, data: "Contract text: We may close inactive accounts."}
+      - {side: for, data: "Contract text: The arbitrator will give a written decision."}
   termination:
     title: Termination
     bias: against
@@ -96,18 +92,15 @@ personas:
     parts: worst
     fields: [text, our_role]
     questions:
-      - "Topic: termination or other?"
-      - Does it allow the provider a termination, or other?
-      - Is this a clause on suspension or termination, or other?
-    answers: {other: 100, termination: 0}
+      - May the provider suspend or end the customer's access?
+      - Does it give the provider a right to terminate or withdraw?
+      - Could the customer be cut off under it?
     examples:
-      - {side: for, data: "Contract text: You may cancel at any time in your settings.",
-         finding: "It is the customer who may cancel. (Contract text)"}
-      - {side: against, data: "Contract text: We may terminate your account at any time, for any reason.",
-         finding: "The provider may close the account for any reason. (Contract text)"}
-      - {side: for, data: "Contract text: We are not liable for outages."}
-      - {side: against, data: "Contract text: If we believe that you broke these terms, we may suspend your access."}
-      - {side: against, data: "Contract text: We reserve the right to discontinue the service without notice."}
+      - {side: for, data: "Contract text: You may cancel at any time in your settings."}
+      - {side: against, data: "Contract text: We may terminate your account at any time, for any reason."}
+      - {side: for, data: "Contract text: These sections survive termination."}
+      - {side: against, data: "Contract text: If you break these terms, we may suspend your access."}
+      - {side: against, data: "Contract text: We may discontinue the service or close inactive accounts."}
       - {side: for, data: "Contract text: You must not share your password."}
   unilateral_change:
     title: Unilateral change
@@ -118,19 +111,16 @@ personas:
     parts: worst
     fields: [text, our_role]
     questions:
-      - "Topic: changes or other?"
-      - Does it let the provider make changes, or other?
-      - Is this a clause on changes to the terms, or other?
-    answers: {other: 100, changes: 0}
+      - May the provider change terms, or bind the customer by mere use?
+      - Could it bind the customer to something that they never signed?
+      - Does it allow one-sided changes, or assume consent?
     examples:
-      - {side: for, data: "Contract text: You can change your password in your settings.",
-         finding: "It concerns a password, not the terms. (Contract text)"}
-      - {side: against, data: "Contract text: We may revise these terms at any time in our sole discretion.",
-         finding: "The provider alone may revise the terms. (Contract text)"}
-      - {side: for, data: "Contract text: You must not copy or modify the software."}
+      - {side: for, data: "Contract text: You can change your plan in your settings."}
+      - {side: against, data: "Contract text: We may revise these terms from time to time."}
+      - {side: for, data: "Contract text: You agree not to modify the software."}
       - {side: against, data: "Contract text: By using this site, you agree to be bound by these terms."}
       - {side: against, data: "Contract text: We reserve the right to change or remove features and prices."}
-      - {side: for, data: "Contract text: These terms describe how the service works."}
+      - {side: for, data: "Contract text: Please read these terms carefully."}
   data_protection:
     title: Data protection
     bias: against
@@ -140,16 +130,14 @@ personas:
     parts: worst
     fields: [text, our_role]
     questions:
-      - May the provider share or sell the customer's data under this text?
-      - Does this text let the provider pass on personal data?
-      - Does this text give the provider free use of confidential data?
+      - Does it assume consent to the use of personal data?
+      - Does it bind the customer to a privacy policy or to data sharing?
+      - Does the customer give up privacy under it?
     examples:
-      - {side: for, data: "Contract text: You can delete your data at any time.",
-         finding: "The customer can delete their data. (Contract text)"}
-      - {side: against, data: "Contract text: We may share your personal data with partners and advertisers.",
-         finding: "Personal data may go to advertisers. (Contract text)"}
-      - {side: for, data: "Contract text: We are not liable for outages."}
-      - {side: against, data: "Contract text: By using the app, you consent to our collection and transfer of your data."}
+      - {side: for, data: "Contract text: You can delete your data at any time."}
+      - {side: against, data: "Contract text: By using the app, you consent to our use of your data under the Privacy Policy."}
+      - {side: for, data: "Contract text: Do not collect data about other users."}
+      - {side: against, data: "Contract text: We may sell your personal data to advertisers."}
   deal_advocate:
     title: Deal advocate
     bias: for
@@ -159,18 +147,18 @@ personas:
     parts: mean
     fields: [text, our_role, purpose, contract_value]
     questions:
-      - Is this text harmless for the customer?
-      - Could the customer accept this text without worry?
-      - Is this text good for the customer?
+      - {ask: "Does it hold any of the unfair terms?", answers: {"yes": 0, "no": 100}}
+      - {ask: "Does it shield the provider, or give it power over the deal?", answers: {"yes": 0, "no": 100}}
+      - {ask: "Is it worth negotiating over?", answers: {"yes": 0, "no": 100}}
     examples:
-      - {side: for, data: "Contract text: You agree not to use the service for anything illegal.",
-         finding: "It only forbids illegal use. (Contract text)"}
-      - {side: against, data: "Contract text: We may end your access at any time without notice.",
-         finding: "Access can end without notice. (Contract text)"}
+      - {side: for, data: "Contract text: You agree not to use the service for anything illegal."}
+      - {side: against, data: "Contract text: We may end your access at any time without notice."}
       - {side: for, data: "Contract text: 3.2 Payments and billing"}
-      - {side: against, data: "Contract text: We shall not be liable for any damages whatsoever."}
+      - {side: against, data: "Contract text: We shall not be liable for any interruption."}
       - {side: against, data: "Contract text: By continuing to use the site, you accept any changes that we make."}
-      - {side: for, data: "Contract text: Some features need an internet connection."}
+      - {side: for, data: "Contract text: You must pay the fees shown at checkout."}
+      - {side: against, data: "Contract text: The courts of our home city shall hear every dispute."}
+      - {side: for, data: "Contract text: We own the software, and grant you a limited licence to use it."}
   market_practice:
     title: Market practice
     bias: for
@@ -180,35 +168,34 @@ personas:
     parts: mean
     fields: [text, our_role, contract_type]
     questions:
-      - Routine or harsh?
-      - Is this clause routine or harsh?
-      - For the customer, is it harsh or routine?
-    answers: {routine: 100, harsh: 0}
+      - {ask: "Does it tilt the contract towards the provider?", answers: {"yes": 0, "no": 100}}
+      - {ask: "Does it give the provider a one-sided right or protection?", answers: {"yes": 0, "no": 100}}
+      - {ask: "Would a consumer lawyer flag it as unfair?", answers: {"yes": 0, "no": 100}}
     examples:
-      - {side: for, data: "Contract text: You are responsible for the activity on your account.",
-         finding: "Answering for one's own account is routine. (Contract text)"}
-      - {side: against, data: "Contract text: We reserve the right, in our sole discretion, to remove content or change these terms.",
-         finding: "The provider keeps sole discretion over content and terms. (Contract text)"}
+      - {side: for, data: "Contract text: You are responsible for the activity on your account."}
+      - {side: against, data: "Contract text: We may update these terms or the service from time to time."}
       - {side: for, data: "Contract text: You may not reverse engineer the software."}
-      - {side: against, data: "Contract text: Any claim must be brought in arbitration, in the city of our head office."}
-      - {side: against, data: "Contract text: Under no circumstances will the company be responsible for any loss."}
+      - {side: against, data: "Contract text: Any claim must be brought in arbitration."}
+      - {side: against, data: "Contract text: The company is not responsible for any loss caused by third parties."}
       - {side: for, data: "Contract text: If one clause is invalid, the others remain in force."}
+      - {side: against, data: "Contract text: We may remove content that we find objectionable."}
+      - {side: for, data: "Contract text: Other terms may apply to some features."}
 
 pairs:
   - between: [liability, deal_advocate]
-    both_for: No loss is shifted to the customer, and the deal is worth having.
+    both_for: No loss is shifted to the customer.
     both_against: The customer bears the losses, and even the advocate sees no gain.
-    first_for: Liability is sound, but the text offers the customer little.
+    first_for: Liability is sound, but something else may harm the customer.
     second_for: The deal has value, but the customer bears the losses.
   - between: [termination, market_practice]
-    both_for: The exit terms are even and ordinary.
+    both_for: It gives the provider no one-sided exit.
     both_against: The provider can walk away at will, beyond what is usual.
     first_for: The exit terms are sound, but something else is out of balance.
     second_for: The exit terms favour the provider, as is common in this market.
   - between: [unilateral_change, deal_advocate]
-    both_for: The benefits are fixed and cannot be taken back.
+    both_for: It allows no one-sided change.
     both_against: It offers little, and the provider can change even that.
-    first_for: The terms are fixed, but of little benefit.
+    first_for: The terms are fixed, but something else may harm the customer.
     second_for: It looks good today, but the provider can rewrite it.
 
 verdicts:
@@ -217,31 +204,16 @@ verdicts:
     favourable: true
     action: {0: review, 0.5: accept}
   unfair:
-    meaning: It gives the provider a one-sided right that should be negotiated.
+    meaning: It holds a term that is unfair to the customer, of the usual kind.
     favourable: false
     action: {0: review, 0.6: negotiate}
   oppressive:
-    meaning: It strips the customer of basic rights or remedies.
+    meaning: Only for extreme terms, such as no remedy even for injury, no court at all, or the loss of all that the customer owns.
     favourable: false
     action: {0: review, 0.6: refuse}
 
 judge:
   fields: [text, our_role, contract_type]
-  precedents:
-    - data: "Contract text: We may amend this agreement whenever we wish."
-      against: [unilateral_change, deal_advocate, market_practice]
-      verdict: unfair
-    - data: "Contract text: You must give us a valid e-mail address."
-      verdict: fair
-    - data: "Contract text: You give up all claims against us, and your right to go to court."
-      against: [liability, jurisdiction, deal_advocate, market_practice]
-      verdict: oppressive
-    - data: "Contract text: Do not upload anything that you do not own."
-      against: [intellectual_property]
-      verdict: fair
-    - data: "Contract text: We are not responsible for any damage."
-      against: [liability, market_practice]
-      verdict: unfair
 
 fields:
   text: {label: Contract text, required: true, long: true, aliases: [clause, contract, sentence, body]}

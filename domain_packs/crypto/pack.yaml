@@ -1,6 +1,7 @@
 name: crypto
 description: Crypto assets, sorted into kinds of opportunity and kinds of risk.
 subject: asset
+outcome: In a year it still trades, and has beaten the median crypto asset's return.
 min_lenses: 3
 
 personas:
@@ -15,18 +16,9 @@ personas:
              hacks, hack_losses_usd, drawdown_from_ath, drawdown_from_365d_high, daily_volatility_90d,
              volume_median_30d, volume_median_30d_90d_ago]
     questions:
-      - Is this asset collapsing or a scam?
-      - Is this asset in deep trouble?
-      - Are holders of this asset likely to lose most of their money?
-    examples:
-      - {side: for, data: "Price: down 35% from its high of the past year (usual for crypto)\nTrading on a typical day: $8.2 million (healthy; up 12% in 90 days)",
-         finding: "Trading is healthy, at $8.2 million a day. (Trading on a typical day)"}
-      - {side: against, data: "Price: down 95% from its high of the past year (a collapse)\nTrading on a typical day: $2,400 (almost none; down 80% in 90 days)",
-         finding: "The price has collapsed by 95%. (Price)"}
-      - {side: against, data: "Selling: works normally\nTax on selling: 30% (a trap)\nContract ownership: has a hidden owner (a sign of a scam)",
-         finding: "A 30% tax on selling traps holders. (Tax on selling)"}
-      - {side: for, data: "Selling: works normally\nLiquidity on exchanges: $12 million (deep)\nPrice against its record: down 60% from its all-time high",
-         finding: "Liquidity of $12 million lets holders exit. (Liquidity on exchanges)"}
+      - Is it a scam or dying?
+      - Is it in deep trouble?
+      - Will it collapse?
   hype_agent:
     title: Hype agent
     bias: for
@@ -36,43 +28,25 @@ personas:
     fields: [ret_24h, ret_7d, ret_30d, ret_90d, ret_365d, btc_ret_90d, trending_rank,
              tvl_change_7d, dex_buys_24h, dex_sells_24h]
     questions:
-      - Does this asset have strong upward momentum?
-      - Is the price of this asset rising?
-      - Are buyers excited about this asset right now?
-    examples:
-      - {side: for, data: "Price in 30 days: up 35%\nPrice in 90 days: up 80%",
-         finding: "The price is up 80% in 90 days. (Price in 90 days)"}
-      - {side: against, data: "Price in 7 days: up 2%\nPrice in 30 days: down 22%\nPrice in 90 days: down 55%",
-         finding: "The price has fallen 55% in 90 days. (Price in 90 days)"}
-      - {side: against, data: "Price in 24 hours: down 1%\nPrice in 30 days: down 6%\nPrice in a year: down 40%",
-         finding: "The price has lost 40% in a year. (Price in a year)"}
-      - {side: for, data: "Price in 7 days: up 14%\nPrice in 30 days: up 9%\nPlace among trending searches: 4",
-         finding: "A 14% rise in a week draws buyers. (Price in 7 days)"}
+      - Is momentum strong?
+      - Is the price rising?
+      - Are buyers excited?
   tokenomics:
     title: Tokenomics
     bias: against
-    concludes: [a fairly spread supply, a supply that puts holders at risk]
+    concludes: [a sound supply, a risky supply]
     role: sceptic
     temperature: 0.2
     fields: [market_cap, fully_diluted_valuation, circulating_supply, total_supply, max_supply,
              top10_holder_share, creator_share, is_mintable, unlock_share_12m, trust_list]
     questions:
-      - {ask: "Is the supply widely spread?", answers: {"yes": 100, "no": 0}}
-      - Could the owners crash the price?
-      - Are holders of this token at high risk of dilution?
-    examples:
-      - {side: for, data: "Held by the ten largest wallets: 14% (widely spread)\nNew tokens: cannot be minted",
-         finding: "The ten largest wallets hold only 14%. (Held by the ten largest wallets)"}
-      - {side: against, data: "Held by the ten largest wallets: 78% (highly concentrated)",
-         finding: "Ten wallets hold 78%, and could crash the price. (Held by the ten largest wallets)"}
-      - {side: against, data: "Market cap: $20 million (small)\nValue if all tokens circulated: $400 million",
-         finding: "The full supply is worth $400 million, far above the market cap. (Value if all tokens circulated)"}
-      - {side: for, data: "Market cap: $3.1 billion (large)\nValue if all tokens circulated: $3.3 billion",
-         finding: "Nearly all tokens already circulate. (Value if all tokens circulated)"}
+      - Is supply concentrated?
+      - Could owners crash it?
+      - Is the supply risky?
   technology:
     title: Technology
     bias: against
-    concludes: [active development, stalled development]
+    concludes: [active work, stalled work]
     role: sceptic
     temperature: 0.2
     fields: [repo_archived, repo_pushed_at, commits_90d, code_repo_contributors,
@@ -81,39 +55,21 @@ personas:
              code_repo_closed_issues, code_repo_closed_issues_90d_ago, code_repo_open_issues,
              code_repo_open_pull_issues, code_repo_subscribers, audits, is_open_source, is_proxy]
     questions:
-      - Is this project abandoned?
-      - Is this a dead project?
-      - {ask: "Is development of this project active?", answers: {"yes": 100, "no": 0}}
-    examples:
-      - {side: for, data: "Last code change: 2 days ago\nCommits in 90 days: 210 (active)",
-         finding: "210 commits in 90 days show steady work. (Commits in 90 days)"}
-      - {side: against, data: "Last code change: 3 years ago\nCommits in 90 days: 0 (abandoned)",
-         finding: "The code has not changed for 3 years. (Last code change)"}
-      - {side: against, data: "GitHub stars: 12 (an obscure project; unchanged in 90 days)\nPull requests finished: 4 (unchanged in 90 days)",
-         finding: "No pull request was finished in 90 days. (Pull requests finished)"}
-      - {side: for, data: "GitHub stars: 900 (a popular project; up 6% in 90 days)\nPull requests finished: 1,300 (up 11% in 90 days)",
-         finding: "Finished pull requests are up 11%. (Pull requests finished)"}
+      - Is it abandoned?
+      - Has work stalled?
+      - Is it dead?
   traction:
     title: Traction
     bias: for
-    concludes: [strong real use, little real use]
+    concludes: [real use, little use]
     role: advocate
     temperature: 0.3
     fields: [tvl, fees_30d, fees_previous_30d, revenue_30d, holder_count, volume_24h,
              volume_median_30d, volume_median_30d_90d_ago, market_cap_rank]
     questions:
-      - Is there strong real demand for this asset?
-      - Is this asset widely used?
-      - Is activity in this asset healthy?
-    examples:
-      - {side: for, data: "Trading on a typical day: $4.5 million (healthy; down 5% in 90 days)",
-         finding: "$4.5 million trades on a typical day. (Trading on a typical day)"}
-      - {side: against, data: "Trading on a typical day: $6,200 (almost none; up 10% in 90 days)",
-         finding: "Only $6,200 trades on a typical day. (Trading on a typical day)"}
-      - {side: against, data: "Holders: 310 (very few)\nTrading in 24 hours: $21,000",
-         finding: "It has only 310 holders. (Holders)"}
-      - {side: for, data: "Deposits in the protocol: $240 million (substantial)\nFees that users paid in 30 days: $1.9 million",
-         finding: "Users paid $1.9 million in fees. (Fees that users paid in 30 days)"}
+      - Is real demand strong?
+      - Is it widely used?
+      - Is activity healthy?
   regulatory:
     title: Regulatory
     bias: against
@@ -123,18 +79,9 @@ personas:
     fields: [enforcement_actions, policy_headlines, legal_status, country_origin,
              is_blacklisted, transfer_pausable]
     questions:
-      - Is this asset in legal trouble?
-      - Is this asset under investigation or banned?
-      - Does this asset break the law?
-    examples:
-      - {side: for, data: "Home country: Switzerland\nPausing of transfers: not possible",
-         finding: "It is based in Switzerland, with no known case. (Home country)"}
-      - {side: against, data: "Enforcement actions: Regulator charges the issuer with an unregistered offering",
-         finding: "A regulator has charged the issuer. (Enforcement actions)"}
-      - {side: against, data: "Policy news: Exchanges delist the token after a ban",
-         finding: "Exchanges delisted it after a ban. (Policy news)"}
-      - {side: for, data: "Freezing of wallets: the issuer can do it\nLegal status: Licensed and supervised",
-         finding: "It is licensed and supervised. (Legal status)"}
+      - Any legal trouble?
+      - Is a ban likely?
+      - Is it illegal?
   narrative:
     title: Narrative
     bias: for
@@ -144,18 +91,9 @@ personas:
     fields: [description, categories, headlines, news_articles_7d, news_tone, trending_rank,
              total_page_views, total_page_views_90d_ago, whitepaper]
     questions:
-      - Is this asset getting a lot of attention?
-      - Are many people talking about this asset?
-      - Is the story of this asset catching on?
-    examples:
-      - {side: for, data: "News articles in 7 days: 85 (much attention)\nPlace among trending searches: 3",
-         finding: "85 articles covered it in a week. (News articles in 7 days)"}
-      - {side: against, data: "Page views on a market site: 2,100 (very little attention; up 0.8% in 90 days)",
-         finding: "Its page has only 2,100 views. (Page views on a market site)"}
-      - {side: against, data: "Description: A token for payments.\nNews articles in 7 days: 0 (ignored)",
-         finding: "No article covered it in a week. (News articles in 7 days)"}
-      - {side: for, data: "Page views on a market site: 640,000 (much attention; up 9% in 90 days)",
-         finding: "Its page has drawn 640,000 views. (Page views on a market site)"}
+      - Is attention high?
+      - Do many discuss it?
+      - Is it catching on?
   founder_background:
     title: Founder background
     bias: against
@@ -165,22 +103,13 @@ personas:
     fields: [team, team_background, team_anonymous, org_structure, started_at,
              honeypot_with_same_creator]
     questions:
-      - Is there a reason to distrust this team?
-      - Is the team's record a red flag?
-      - Could this team vanish with the money and face no consequences?
-    examples:
-      - {side: for, data: "Founders: publicly known\nTeam's record: Built and sold a payments company.",
-         finding: "The founders built and sold a company. (Team's record)"}
-      - {side: against, data: "Founders: anonymous\nCreator's other tokens: include a scam",
-         finding: "The creator has issued a scam before. (Creator's other tokens)"}
-      - {side: against, data: "Team's record: Their last project closed with investors' money missing.",
-         finding: "Their last project lost investors' money. (Team's record)"}
-      - {side: for, data: "Team: (a name), CEO; (a name), lead developer\nCreator's other tokens: include no known scam",
-         finding: "The team has named leaders. (Team)"}
+      - Is the team suspicious?
+      - Any red flags?
+      - Could they vanish?
   community:
     title: Community
     bias: for
-    concludes: [an active community, a weak community]
+    concludes: [active members, a weak community]
     role: advocate
     temperature: 0.5
     fields: [twitter_followers, twitter_followers_90d_ago, twitter_statuses,
@@ -189,35 +118,26 @@ personas:
              fb_likes, fb_talking_about, site_followers, site_posts, site_comments,
              watchlist_users, sentiment_up_share, governance_proposals_90d, community_notes]
     questions:
-      - Does this asset have a real, active community?
-      - Is the community of this asset thriving?
-      - Is this community large and lively?
-    examples:
-      - {side: for, data: "Twitter followers: 88,000 (many; up 4% in 90 days)\nReddit comments a day: 40 (lively)",
-         finding: "Reddit is lively, with 40 comments a day. (Reddit comments a day)"}
-      - {side: against, data: "Twitter followers: 1,900 (few; down 3% in 90 days)\nReddit comments a day: 0.1 (silent)",
-         finding: "Its 1,900 Twitter followers are dwindling. (Twitter followers)"}
-      - {side: against, data: "Twitter followers: 210,000 (many)\nNotes on the community: The same few replies, posted by new accounts.",
-         finding: "New accounts post the same few replies. (Notes on the community)"}
-      - {side: for, data: "Reddit members: 31,000 (many)\nPeople with it on a watchlist: 120,000",
-         finding: "31,000 Reddit members follow it. (Reddit members)"}
+      - Are members active?
+      - Is it thriving?
+      - Is it lively?
 
 pairs:
   - between: [short_seller, hype_agent]
-    both_for: The bear finds nothing and the bull has a real case. This is the strongest signal.
-    both_against: The bear expects further decline, and even the bull has no case.
-    first_for: The bear finds nothing, but there is no momentum either.
-    second_for: The price rises against the bear's evidence, as it does in a pump.
+    both_for: No flaw, and a strong case.
+    both_against: Decline, and no case.
+    first_for: No flaw, but no momentum.
+    second_for: A rise despite red flags, as in a pump.
   - between: [traction, narrative]
     both_for: Real use backs the story.
-    both_against: Use and attention have both faded, or never came.
-    first_for: It has use without attention, so it may be undiscovered.
-    second_for: It has a story without use, so it is early or it is hype.
+    both_against: Use and attention are fading.
+    first_for: Real use, but overlooked.
+    second_for: A story without use, so promising or hype.
   - between: [founder_background, community]
-    both_for: A credible team has a real community.
-    both_against: A doubtful or anonymous team has only bots or silence around it, as in a rug pull.
-    first_for: The team is credible, but has not won a real community.
-    second_for: The team is doubtful or anonymous, but a real community holds it to account.
+    both_for: Both are credible.
+    both_against: A doubtful team and bots, as in a rug pull.
+    first_for: A credible team, few members.
+    second_for: A doubtful team, real members.
 
 verdicts:
   strong:
@@ -237,45 +157,16 @@ verdicts:
     favourable: false
     action: {0: watch, 0.5: avoid}
   fading:
-    meaning: Price, use and interest are draining away.
+    meaning: Price, use or work has drained away, and no scam is named.
     favourable: false
     action: {0: watch, 0.5: avoid}
   dangerous:
-    meaning: Signs of a scam, a hack or legal trouble. A falling price alone is not one.
+    meaning: A scam, a trap, a hack or a legal case is named.
     favourable: false
     action: avoid
 
 judge:
-  fields: [name, symbol, categories, price, market_cap, days_listed, last_updated]
-  tensions_last: true
-  precedents:
-    - data: "Market cap: $3 million (tiny)"
-      against: [short_seller, hype_agent, traction, narrative, community]
-      no_data: [tokenomics, technology, regulatory, founder_background]
-      verdict: fading
-    - data: "Market cap: $2 billion (large)"
-      no_data: [regulatory]
-      verdict: strong
-    - data: "Market cap: $8 million (tiny)"
-      against: [short_seller, tokenomics, regulatory, founder_background]
-      no_data: [technology, community, narrative]
-      verdict: dangerous
-    - data: "Market cap: $60 million (small)"
-      against: [hype_agent, narrative]
-      no_data: [tokenomics, regulatory, founder_background]
-      verdict: overlooked
-    - data: "Market cap: $90 million (small)"
-      against: [short_seller, traction]
-      no_data: [tokenomics, technology, regulatory, founder_background]
-      verdict: hype
-    - data: "Market cap: $15 million (small)"
-      against: [traction]
-      no_data: [tokenomics, regulatory]
-      verdict: promising
-    - data: "Market cap: $20 million (small)"
-      against: [short_seller, hype_agent, traction]
-      no_data: [tokenomics, regulatory, founder_background]
-      verdict: fading
+  fields: [name, market_cap, days_listed, last_updated]
 
 feeds:
   markets: required
@@ -302,12 +193,13 @@ fields:
   categories: {type: list}
   description: {long: true, aliases: [description.en]}
   whitepaper: {label: Whitepaper excerpt, aliases: [excerpt], long: true}
-  days_listed: {type: integer, min: 0, label: Days with a known price, aliases: [days_with_price_since_2017], context: true}
+  days_listed: {type: integer, coarse: true, min: 0, label: Days with a known price, aliases: [days_with_price_since_2017], context: true}
 
   # Market
   last_updated: {type: date, format: age, label: Figures last updated, stale_after_days: 2, context: true}
   price:
     type: number
+    coarse: true
     format: usd
     min: 0
     label: Price of one token
@@ -315,6 +207,7 @@ fields:
     context: true
   market_cap:
     type: number
+    coarse: true
     format: usd
     min: 0
     unknown: [0]
@@ -324,6 +217,7 @@ fields:
   market_cap_rank: {type: integer, min: 1, label: Rank by market cap, aliases: [cmc_rank]}
   ret_24h:
     type: number
+    coarse: true
     format: change
     min: -1
     label: Price in 24 hours
@@ -332,6 +226,7 @@ fields:
                       quote.USD.percent_change_24h, 24h %]
   ret_7d:
     type: number
+    coarse: true
     format: change
     min: -1
     label: Price in 7 days
@@ -340,6 +235,7 @@ fields:
                       quote.USD.percent_change_7d, 7d %]
   ret_30d:
     type: number
+    coarse: true
     format: change
     min: -1
     label: Price in 30 days
@@ -348,20 +244,23 @@ fields:
                       quote.USD.percent_change_30d, 30d %]
   ret_90d:
     type: number
+    coarse: true
     format: change
     min: -1
     label: Price in 90 days
     percent_aliases: [percent_change_90d, quote.USD.percent_change_90d, 90d %]
   ret_365d:
     type: number
+    coarse: true
     format: change
     min: -1
     label: Price in a year
     percent_aliases: [price_change_percentage_1y, price_change_percentage_1y_in_currency,
                       market_data.price_change_percentage_1y, 1y %]
-  btc_ret_90d: {type: number, format: change, min: -1, label: Bitcoin in 90 days, suffix: for comparison, context: true}
+  btc_ret_90d: {type: number, coarse: true, format: change, min: -1, label: Bitcoin in 90 days, suffix: for comparison, context: true}
   drawdown_from_ath:
     type: number
+    coarse: true
     format: change
     min: -1
     max: 0.02  # A vendor's record lags the price, so a coin at a new high can stand a little above it.
@@ -370,26 +269,30 @@ fields:
     percent_aliases: [ath_change_percentage, market_data.ath_change_percentage.usd]
   drawdown_from_365d_high:
     type: number
+    coarse: true
     format: change
     min: -1
     max: 0
     label: Price
-    suffix: from its high of the past year
-    bands: {-1: a collapse, -0.85: a deep fall, -0.6: usual for crypto, -0.3: near the top}
+    suffix: from its yearly high
+    bands: {-1: a collapse, -0.8: a deep fall, -0.5: usual for crypto, -0.2: near the top}
   daily_volatility_90d:
     type: number
+    coarse: true
     format: percent
     min: 0
     label: Typical daily price swing
     bands: {0: calm, 0.05: usual for crypto, 0.1: wild}
   volume_24h:
     type: number
+    coarse: true
     format: usd
     min: 0
     label: Trading in 24 hours
     aliases: [total_volume, cmc_volume_24h, 24h_volume, quote.USD.volume_24h, market_data.total_volume.usd]
   volume_median_30d:
     type: number
+    coarse: true
     format: usd
     min: 0
     label: Trading on a typical day
@@ -400,24 +303,26 @@ fields:
   trending_rank: {type: integer, min: 1, label: Place among trending searches}
   liquidity_usd:
     type: number
+    coarse: true
     format: usd
     min: 0
     label: Liquidity on exchanges
     bands: {0: almost none, 50000: thin, 500000: adequate, 5000000: deep}
   pair_created_at: {type: date, format: age, label: Trading began}
-  dex_buys_24h: {type: integer, min: 0, label: Buys in 24 hours}
-  dex_sells_24h: {type: integer, min: 0, label: Sells in 24 hours}
+  dex_buys_24h: {type: integer, coarse: true, min: 0, label: Buys in 24 hours}
+  dex_sells_24h: {type: integer, coarse: true, min: 0, label: Sells in 24 hours}
 
   # Supply
   fully_diluted_valuation:
     type: number
+    coarse: true
     format: usd
     min: 0
     label: Value if all tokens circulated
     aliases: [fdv, fully_diluted_market_cap, quote.USD.fully_diluted_market_cap,
               market_data.fully_diluted_valuation.usd]
-  circulating_supply: {type: number, min: 0, unknown: [0], label: Tokens in circulation, aliases: [cmc_circulating_supply, market_data.circulating_supply], context: true}
-  total_supply: {type: number, min: 0, label: Tokens issued, aliases: [market_data.total_supply]}
+  circulating_supply: {type: number, coarse: true, min: 0, unknown: [0], label: Tokens in circulation, aliases: [cmc_circulating_supply, market_data.circulating_supply], context: true}
+  total_supply: {type: number, coarse: true, min: 0, label: Tokens issued, aliases: [market_data.total_supply]}
   max_supply: {type: number, min: 0, label: Most tokens there can be, aliases: [market_data.max_supply]}
   top10_holder_share:
     type: number
@@ -465,21 +370,23 @@ fields:
   # Use
   tvl:
     type: number
+    coarse: true
     format: usd
     min: 0
     label: Deposits in the protocol
     aliases: [quote.USD.tvl]
     bands: {0: almost none, 1000000: modest, 20000000: substantial, 500000000: very large}
-  tvl_change_7d: {type: number, format: change, min: -1, label: Deposits in 7 days}
+  tvl_change_7d: {type: number, coarse: true, format: change, min: -1, label: Deposits in 7 days}
   fees_30d:
     type: number
+    coarse: true
     format: usd
     min: 0
     label: Fees that users paid in 30 days
     compare: {field: fees_previous_30d, since: on the month before}
   fees_previous_30d: {type: number, format: usd, min: 0, label: Fees in the month before, context: true}
-  revenue_30d: {type: number, format: usd, label: Revenue in 30 days}
-  holder_count: {type: integer, min: 0, label: Holders, bands: {0: very few, 2000: few, 20000: many}}
+  revenue_30d: {type: number, coarse: true, format: usd, label: Revenue in 30 days}
+  holder_count: {type: integer, coarse: true, min: 0, label: Holders, bands: {0: very few, 2000: few, 20000: many}}
 
   # Code. Vendors write 0 for a count that they do not track.
   repo_archived: {type: boolean, label: Code repository, words: [archived (abandoned), open]}
@@ -525,6 +432,7 @@ fields:
   news_tone: {type: number, min: -100, max: 100, label: Tone of the news, bands: {-100: negative, -1: neutral, 1: positive}}
   total_page_views:
     type: integer
+    coarse: true
     min: 0
     unknown: [0]
     label: Page views on a market site
@@ -543,6 +451,7 @@ fields:
   # Community
   twitter_followers:
     type: integer
+    coarse: true
     min: 0
     unknown: [0]
     bands: {0: few, 5000: some, 50000: many}
@@ -572,7 +481,7 @@ fields:
   site_followers: {type: integer, min: 0, unknown: [0, -1], label: Followers on a market site, aliases: [followers]}
   site_posts: {type: integer, min: 0, unknown: [0], label: Posts on a market site, aliases: [posts]}
   site_comments: {type: integer, min: 0, unknown: [0], label: Comments on a market site, aliases: [comments]}
-  watchlist_users: {type: integer, min: 0, label: People with it on a watchlist, aliases: [watchlist_portfolio_users]}
+  watchlist_users: {type: integer, coarse: true, min: 0, label: People with it on a watchlist, aliases: [watchlist_portfolio_users]}
   sentiment_up_share: {type: number, format: percent, min: 0, max: 1, label: Positive votes, percent_aliases: [sentiment_votes_up_percentage]}
   governance_proposals_90d: {type: integer, min: 0, label: Governance proposals in 90 days}
   community_notes: {label: Notes on the community}

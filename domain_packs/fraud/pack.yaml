@@ -1,6 +1,11 @@
 name: fraud
 description: Listings, applications and payments, screened for fraud, with a defence for the customer.
 subject: case
+policy: >-
+  Signs of fraud: no named or described company; high pay for unskilled or home work; urgency; generic
+  wording; requests for money or personal details; activity unlike the customer's own. Signs of a genuine
+  case: a named company with its own product and team; specific skills and duties; a steady history.
+outcome: An investigation would find that the listing, application or payment is what it claims to be.
 min_lenses: 2
 
 personas:
@@ -13,35 +18,19 @@ personas:
     fields: [title, description, category]
     questions:
       - Is this a scam?
-      - Is this fraudulent?
-      - Is someone being tricked here?
-    examples:
-      - {side: for, data: "Title: Backend engineer\nDescription: Join our platform team and build the API that our shops use.",
-         finding: "It describes real work on an API. (Description)"}
-      - {side: against, data: "Title: Data entry clerk, work from home\nDescription: Earn extra income in your spare time. No experience needed, apply now.",
-         finding: "It promises spare-time income with no experience. (Description)"}
-      - {side: against, data: "Title: URGENT: payroll assistant needed\nDescription: We are looking for honest, hardworking individuals. Send your details by e-mail."}
-      - {side: for, data: "Title: Monthly gym fee\nDescription: The usual membership payment."}
-      - {side: for, data: "Title: Sales representative\nDescription: You will join our Leeds office and look after our retail clients."}
-      - {side: against, data: "Title: Your parcel is held\nDescription: Pay a small fee at this link today."}
+      - Could this text be a generic template, with no real company behind it?
+      - Does it follow a known pattern of fraud?
   lure:
     title: Lures and pressure
     bias: against
     concludes: [a realistic offer, too good to be true]
     role: sceptic
     temperature: 0.4
-    fields: [title, promises, stated_amount, demands]
+    fields: [title, promises, stated_amount]
     questions:
       - Is this offer too good to be true?
-      - Does this promise easy money?
-      - Does this rush people, or ask for money or personal details up front?
-    examples:
-      - {side: for, data: "Title: Product designer\nWhat is offered: Stock options, team lunches and a friendly office.",
-         finding: "Options and lunches are usual perks. (What is offered)"}
-      - {side: against, data: "Title: Home typist\nWhat is offered: $300 a day, paid weekly.\nWhat is asked for: A computer and internet access.",
-         finding: "$300 a day is far too much for typing. (What is offered)"}
-      - {side: against, data: "Title: Administrative assistant\nWhat is offered: High pay, a signing bonus, flexible hours and full training.\nWhat is asked for: No experience required."}
-      - {side: for, data: "Title: Warehouse supervisor\nWhat is asked for: Three years in logistics and a forklift licence."}
+      - Is money the main bait?
+      - Is this the kind of job or offer that scammers use as bait?
   identity:
     title: Identity
     bias: against
@@ -50,17 +39,9 @@ personas:
     temperature: 0.2
     fields: [profile, location, identity_verified, name_matches, contact_details, account_age_days]
     questions:
-      - Is this customer clearly identified?
-      - Does this customer look trustworthy?
-      - Are the details of this customer specific and credible?
-    answers: {"yes": 100, "no": 0}
-    examples:
-      - {side: for, data: "About the customer: Larkfield Labs builds scheduling software for dentists. Founded in 2011, we are 40 people in Bristol.",
-         finding: "It names the firm, its product and its city. (About the customer)"}
-      - {side: against, data: "About the customer: A leading global company with great opportunities.",
-         finding: "It names no company and no product. (About the customer)"}
-      - {side: against, data: "Identity check: failed\nAge of the account: 2 days (brand new)"}
-      - {side: for, data: "Identity check: passed\nAge of the account: 900 days (long-standing)"}
+      - Is this identity vague, missing or doubtful?
+      - Is it unclear which company or person this is?
+      - Could this identity be false?
   behaviour:
     title: Behaviour
     bias: against
@@ -72,13 +53,6 @@ personas:
       - Is this activity abnormal for the customer?
       - Does this look like someone else is using the account?
       - Is this behaviour suspicious?
-    examples:
-      - {side: for, data: "Amount: $45 (down 10% on the usual amount)",
-         finding: "$45 is close to the usual amount. (Amount)"}
-      - {side: against, data: "Amount: $7,000 (up 9,900% on the usual amount)\nFailed logins today: 6",
-         finding: "There were 6 failed logins today. (Failed logins today)"}
-      - {side: against, data: "Transactions in the last hour: 40\nRecent changes to the account: E-mail address changed today"}
-      - {side: for, data: "Amount: $1,200 (up 20% on the usual amount)\nFailed logins today: 0"}
   device:
     title: Device and location
     bias: against
@@ -90,13 +64,6 @@ personas:
       - Is the device or location suspicious?
       - Is this customer hiding where they are?
       - Does this connection look like a stranger's?
-    examples:
-      - {side: for, data: "Device: the usual one\nConnection: direct",
-         finding: "It is the customer's usual device. (Device)"}
-      - {side: against, data: "Device: never seen before\nConnection: through a VPN or proxy",
-         finding: "The connection hides behind a VPN or proxy. (Connection)"}
-      - {side: against, data: "Device: never seen before\nConnecting from: Brazil\nHome country: Norway"}
-      - {side: for, data: "Connecting from: Spain\nHome country: Spain"}
   money_trail:
     title: Money trail
     bias: against
@@ -108,33 +75,17 @@ personas:
       - Is this money going somewhere suspicious?
       - Is this payment linked to fraud?
       - Does this look like a way to move stolen money?
-    examples:
-      - {side: for, data: "Payment method: Debit card\nPayee: paid before",
-         finding: "This payee has been paid before. (Payee)"}
-      - {side: against, data: "Payment method: Gift cards\nPayee: never paid before",
-         finding: "Gift cards cannot be traced or recalled. (Payment method)"}
-      - {side: against, data: "Linked accounts with confirmed fraud: 2\nPast chargebacks: 4"}
-      - {side: for, data: "Linked accounts with confirmed fraud: 0\nPast chargebacks: 0"}
   defence:
     title: Customer's defence
     bias: for
     concludes: [an innocent explanation, no innocent explanation]
     role: advocate
     temperature: 0.7
-    fields: [title, description, profile, explanation]
+    fields: [title, description, explanation]
     questions:
-      - Does this look trustworthy?
-      - Is it clear who is behind this, and why?
+      - Does it describe a specific company, team, product or purpose?
+      - Was this written by people with a real need?
       - Would a careful person trust this?
-    examples:
-      - {side: for, data: "Title: Office manager\nDescription: Run our studio day to day.\nAbout the customer: Fernway is a design agency of 25 people in Dublin.",
-         finding: "It comes from a named design agency. (About the customer)"}
-      - {side: against, data: "Title: Customer service representative\nDescription: We are seeking motivated people to start at once. Duties include answering phones and data entry.",
-         finding: "It rushes applicants into generic duties. (Description)"}
-      - {side: against, data: "Title: Project engineer\nDescription: A leading company is hiring. Manage projects and prepare reports. Send your resume."}
-      - {side: for, data: "Title: Large card payment\nCustomer's explanation: A deposit for our wedding venue. The invoice is attached."}
-      - {side: for, data: "Title: Support agent\nDescription: Help our users by chat.\nAbout the customer: We make a budgeting app, and are backed by two seed funds."}
-      - {side: against, data: "Title: Transfer to a new payee\nDescription: Needed today, no questions."}
   substance:
     title: Substance
     bias: for
@@ -145,14 +96,7 @@ personas:
     questions:
       - Is this specific and professional?
       - Do these details show a real business need?
-      - Are these details concrete and consistent?
-    examples:
-      - {side: for, data: "Title: iOS developer\nWhat is asked for: Three years of Swift, and an app in the store.",
-         finding: "It asks for Swift and a published app. (What is asked for)"}
-      - {side: against, data: "Title: Clerical worker\nWhat is asked for: Must be 18, honest and able to type.",
-         finding: "It asks for no skill beyond typing. (What is asked for)"}
-      - {side: against, data: "Title: Receptionist needed urgently"}
-      - {side: for, data: "Title: Marketing manager\nWhat is asked for: You have run paid campaigns for a software product, and love analytics."}
+      - Does it call for real skill or proof?
   track_record:
     title: Track record
     bias: for
@@ -161,16 +105,9 @@ personas:
     temperature: 0.4
     fields: [profile, account_age_days, good_transactions, chargebacks]
     questions:
+      - Does this customer have a real product, service or history?
       - Is this an established customer?
-      - Does this customer have a solid history?
       - Has this customer earned trust?
-    examples:
-      - {side: for, data: "About the customer: Since 1998, Oakhurst has supplied 400 schools with lab equipment.",
-         finding: "It has supplied 400 schools since 1998. (About the customer)"}
-      - {side: against, data: "Age of the account: 3 days (brand new)\nPast transactions without trouble: 0",
-         finding: "The account is only 3 days old. (Age of the account)"}
-      - {side: against, data: "About the customer: We are a new, fast-growing opportunity with unlimited potential."}
-      - {side: for, data: "Age of the account: 1,400 days (long-standing)\nPast transactions without trouble: 320"}
 
 pairs:
   - between: [pattern, defence]
@@ -195,35 +132,16 @@ verdicts:
     favourable: true
     action: {0: review, 0.5: approve}
   scam:
-    meaning: The customer is deceiving people for money or data.
+    meaning: A fake listing, job or offer, made to get money or data.
     favourable: false
     action: {0: review, 0.75: block}
   impostor:
-    meaning: A false identity, or a real customer's account in a stranger's hands.
+    meaning: An account or a card in a stranger's hands, shown by its device or activity.
     favourable: false
     action: {0: review, 0.6: verify_identity}
 
 judge:
   fields: [title, category, amount, explanation]
-  precedents:
-    - data: "Title: Work from home typist"
-      against: [pattern, lure, defence, substance]
-      no_data: [identity, behaviour, device, money_trail, track_record]
-      verdict: scam
-    - data: "Title: Laboratory technician"
-      no_data: [behaviour, device, money_trail]
-      verdict: genuine
-    - data: "Title: Night-time transfer"
-      against: [behaviour, device, money_trail]
-      no_data: [lure, substance]
-      verdict: impostor
-    - data: "Title: Operations manager"
-      against: [defence, identity]
-      no_data: [behaviour, device, money_trail]
-      verdict: scam
-    - data: "Title: Bookshop order"
-      no_data: [lure, substance]
-      verdict: genuine
 
 fields:
   title: {}
@@ -236,7 +154,7 @@ fields:
   documents: {label: Supporting documents}
   explanation: {label: Customer's explanation}
 
-  profile: {label: About the customer, long: true, aliases: [company_profile]}
+  profile: {label: About the customer, long: true, absent: none given, aliases: [company_profile]}
   location: {label: Stated location, context: true}
   contact_details: {}
   identity_verified: {type: boolean, label: Identity check, words: [passed, failed]}

@@ -1,6 +1,7 @@
 name: mergers
 description: Acquisition targets, screened before due diligence.
 subject: company
+outcome: Within four years the company is acquired or listed, rather than shut down.
 min_lenses: 3
 
 personas:
@@ -15,11 +16,6 @@ personas:
       - Is this company in financial trouble?
       - Are this company's finances weak?
       - Is this company likely to run out of money?
-    examples:
-      - {side: for, data: "EBITDA margin: 18% (profitable)\nAccounts: audited"}
-      - {side: against, data: "EBITDA margin: -60% (heavy losses)\nCash lasts: 4 months (critical)"}
-      - {side: against, data: "Revenue a year: $5 million\nNet debt: $40 million"}
-      - {side: for, data: "Revenue a year: $30 million\nCash lasts: 36 months (comfortable)"}
   customer_concentration:
     title: Customer concentration
     bias: against
@@ -31,11 +27,6 @@ personas:
       - Does this company depend on too few customers?
       - Could this company easily lose much of its revenue?
       - Is this company's customer base fragile?
-    examples:
-      - {side: for, data: "Revenue from the largest customer: 3% (well spread)\nCustomers: 2,400"}
-      - {side: against, data: "Revenue from the largest customer: 55% (dependent)"}
-      - {side: against, data: "Customers: 6\nKey contracts after a sale: customers may cancel them"}
-      - {side: for, data: "Customers: 800\nCustomers lost a year: 4%"}
   valuation:
     title: Valuation
     bias: against
@@ -47,11 +38,6 @@ personas:
       - Is this company overpriced?
       - Would the buyer be paying too much?
       - Is this company expensive?
-    examples:
-      - {side: for, data: "Price: 3 times revenue (a modest price; down 25% on the price of similar companies)"}
-      - {side: against, data: "Price: 22 times revenue (very expensive; up 270% on the price of similar companies)"}
-      - {side: against, data: "Price: 11 times revenue (expensive)\nDeal terms: All cash, with no warranties."}
-      - {side: for, data: "Price: 5 times revenue (a full price; unchanged on the price of similar companies)"}
   integration:
     title: Integration risk
     bias: against
@@ -63,11 +49,6 @@ personas:
       - Would this company be hard to integrate?
       - {ask: "Is this company simple and compatible?", answers: {"yes": 100, "no": 0}}
       - Does this company have conflicting systems or culture?
-    examples:
-      - {side: for, data: "Employees: 30 (an established team)\nHeadquarters: Denver, CO, USA"}
-      - {side: against, data: "Employees: 2,600 (a large organisation)\nOperates in: Europe; Asia; Latin America; Africa"}
-      - {side: against, data: "Technology and systems: Three undocumented legacy platforms.\nCulture: Hostile to outsiders."}
-      - {side: for, data: "Employees: 8 (a small team)\nTechnology and systems: A standard cloud stack."}
   legal:
     title: Legal and regulatory
     bias: against
@@ -79,11 +60,6 @@ personas:
       - Is this company being sued?
       - Is this company in legal trouble?
       - {ask: "Is this an ordinary, lawful business?", answers: {"yes": 100, "no": 0}}
-    examples:
-      - {side: for, data: "What it does: Payroll software for restaurants"}
-      - {side: against, data: "Lawsuits and investigations: A class action and a regulator's inquiry are under way."}
-      - {side: against, data: "Ownership of its technology: Disputed by a former employer."}
-      - {side: for, data: "What it does: Booking app for clinics\nLawsuits and investigations: None."}
   competition:
     title: Competition
     bias: against
@@ -95,11 +71,6 @@ personas:
       - Is this business easy to copy?
       - Is this company likely to lose to its competitors?
       - Is this a weak product in a crowded market?
-    examples:
-      - {side: for, data: "Description: Patented sensors and ten years of data, built into the systems of 200 factories."}
-      - {side: against, data: "Description: An app for ordering snacks with friends."}
-      - {side: against, data: "Description: An online shop for socks.\nCompetitors: Dozens, most of them cheaper."}
-      - {side: for, data: "Description: Security infrastructure that large engineering teams build on."}
   strategic_fit:
     title: Strategic fit
     bias: for
@@ -111,11 +82,6 @@ personas:
       - Would a larger company want to buy this business?
       - Does this company own something of strategic value?
       - Would buying this company make the buyer stronger?
-    examples:
-      - {side: for, data: "What it does: API monitoring for enterprise developers"}
-      - {side: against, data: "What it does: A social network for houseplant owners"}
-      - {side: against, data: "What it does: Home-cooked meal delivery in one town"}
-      - {side: for, data: "What it does: Fraud detection for banks\nExpected synergies: The buyer can sell it to its 900 bank customers."}
   growth:
     title: Growth
     bias: for
@@ -127,11 +93,6 @@ personas:
       - Is this company growing fast?
       - Does this company have strong momentum?
       - Is this business expanding?
-    examples:
-      - {side: for, data: "Revenue in a year: up 60% (fast)"}
-      - {side: against, data: "Revenue in a year: down 8% (shrinking)"}
-      - {side: against, data: "Hiring: has no open positions\nStanding with its investors: not among their top companies"}
-      - {side: for, data: "Hiring: has open positions"}
   talent:
     title: Talent
     bias: for
@@ -143,11 +104,6 @@ personas:
       - Does this company have a strong team?
       - Is this team worth acquiring?
       - Has this company built a substantial, capable staff?
-    examples:
-      - {side: for, data: "Employees: 45 (an established team)"}
-      - {side: against, data: "Employees: 2 (founders only)"}
-      - {side: against, data: "Leaders after a sale: will leave\nStaff who leave a year: 45%"}
-      - {side: for, data: "Employees: 14 (a small team)\nLeaders after a sale: will stay"}
 
 pairs:
   - between: [integration, strategic_fit]
@@ -195,27 +151,6 @@ verdicts:
 
 judge:
   fields: [name, one_liner, industry, acquirer]
-  tensions_last: true
-  precedents:
-    - data: "What it does: Party invitations by text message"
-      against: [competition, strategic_fit, growth, talent]
-      no_data: [financials, customer_concentration, valuation]
-      verdict: weak
-    - data: "What it does: Billing software for utilities"
-      no_data: [financials, customer_concentration, valuation]
-      verdict: attractive
-    - data: "What it does: Clinical trial services"
-      against: [legal, financials, customer_concentration]
-      no_data: [valuation, competition]
-      verdict: risky
-    - data: "What it does: Compiler research"
-      against: [growth]
-      no_data: [financials, customer_concentration, valuation]
-      verdict: talented
-    - data: "What it does: Fleet tracking"
-      against: [valuation]
-      no_data: [integration, competition]
-      verdict: overpriced
 
 # Shares, margins and growth are fractions: 0.12, or 12% with the sign.
 fields:

@@ -13,7 +13,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from council.errors import CouncilError, ScanStoppedError, listed
 from council.feeds.stored import Pull
@@ -112,7 +112,8 @@ async def judge(council: Council, batch: Batch) -> Results:
 
     @cache
     def the_judge() -> Judge:
-        return JUDGES[model.sampling(council.sampling)](pack, model, council.seed, council.explain)
+        kind, explain = JUDGES[model.sampling(council.sampling)], council.explain
+        return kind(pack, model, council.seed, explain, rationale=explain and council.rationales)
 
     async def judge_one(at: int) -> Result:
         subject, panel = batch.subjects[at], batch.panels[at]
@@ -245,7 +246,8 @@ def run_batches(council: Council, positions: Sequence[int], sink: ResultSink, st
         step: Callable[[ResultSink, BatchResult], None], batch: Batch, results: Results
     ) -> None:
         method, spent = Method.of(council), council.runtime.take_spent()
-        step(sink, BatchResult(number=batch.number, method=method, spent=spent, results=results))
+        about: dict[str, Any] = {"method": method, "spent": spent, "offsets": council.measured}
+        step(sink, BatchResult(number=batch.number, results=results, **about))
 
     def run(council: Council, batch: Batch) -> None:
         # Past the finish-by time nothing is left to do that is worth a task of its own.

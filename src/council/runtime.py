@@ -4,22 +4,23 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
-from council.errors import listed
+from council.errors import PackError, listed
 from council.inference.assignment import assign_roles, capabilities_of
 from council.inference.cache import CacheScope, ResponseCache
 from council.inference.discovery import connect, open_embedded, plan_models
 from council.inference.fingerprints import Fingerprint, take_fingerprint
 from council.inference.loop import EventLoopThread, gather, until
 from council.inference.model import Model
-from council.inference.offsets import Offsets, offsets_for
+from council.inference.offsets import Offsets, add_offsets, offsets_for, own_offsets_file
 from council.inference.wrappers import CachedModel, CheckedModel, OffsetModel, RetryingModel
-from council.judging.prompts import JudgePrompts
+from council.judging.reference import Reference, load_reference
+from council.judging.tuning import Tuner, question_keys
 from council.packs.spec import Pack
-from council.panel.prompts import PersonaPrompts
 from council.progress import Progress
 from council.settings import Sampling, Settings
 
@@ -47,32 +48,33 @@ class Council:
     advance: Callable[[float], None] = lambda subjects: None
     """Told of each share of a subject's work that is done."""
 
-    def tell_of_offsets(self) -> None:
-        """Say which questions are read without an offset, and why."""
-        lapsed: dict[OffsetModel, list[str]] = {}
-        for role, model in self.models.items() if self.probed else ():
-            if (
-                model.sampling(self.sampling) != "classic"
-                and self._keys(role) - model.offsets.keys()
-            ):
-                lapsed.setdefault(model, []).append(role)
-        progress, say = self.runtime.progress, self.runtime.say_once
-        for model, roles in lapsed.items():
-            if not model.had_offsets:
-                say(progress.note, f"No offsets for {model.name}: see `council packs tune`.")
-                continue
-            cause = f"The offsets of {listed(roles)} have lapsed with a changed prompt."
-            if not model.offsets:
-                cause = (
-                    f"The offsets of {model.name} were measured on other weights or another form "
-                    "of reply, and have lapsed."
-                )
-            say(progress.warn, f"{cause} Run `council packs tune`.")
+    rationales: bool = True
+    """Whether an explained verdict gets one."""
+    measured: Offsets = field(default_factory=dict)
+    """The offsets that were measured for it, since its models had none."""
 
-    def _keys(self, role: str) -> set[str]:
-        if role == "judge":
-            return {JudgePrompts(self.pack, plain=False).question_key}
-        return set(PersonaPrompts(self.pack, role, plain=False).question_keys)
+    @cached_property
+    def _keys(self) -> dict[str, list[str]]:
+        return {role: question_keys(self.pack, role, self.explain) for role in self.models}
+
+    @property
+    def offsets(self) -> dict[str, list[dict[str, float] | None]]:
+        """Those of each role's questions, where it is read by probability. None if unmeasured."""
+        return {
+            role: list(map(model.offsets.get, self._keys[role]))
+            for role, model in self.models.items()
+            if model.sampling(self.sampling) == "probability"
+        }
+
+    def tell_of_offsets(self) -> None:
+        """Say what is read without an offset."""
+        progress, say = self.runtime.progress, self.runtime.say_once
+        if self.probed and (roles := [role for role, own in self.offsets.items() if None in own]):
+            say(
+                progress.note,
+                f"There are no offsets for {listed(roles)}. They are measured on first use, if the "
+                "pack's reference.jsonl covers them.",
+            )
 
 
 class Runtime:
@@ -110,11 +112,15 @@ class Runtime:
         *,
         explain: bool = False,
         offsets: Offsets | None = None,
+        references: list[Reference] | None = None,
         deadline: datetime | None = None,
         seed: int | None = None,
         probe: bool = True,
     ) -> Council:
-        """Unless `probe` is off or the deadline comes, the models are probed first."""
+        """Unless `probe` is off or the deadline comes, the models are probed and tuned first.
+
+        What is measured is kept in the home, unless the `offsets` to start from are given.
+        """
         settings = self.settings
         groups = (persona.role for persona in pack.personas.values())
         known = {"judge", "moderator", *pack.personas, *groups}
@@ -124,15 +130,15 @@ class Runtime:
         assigned = self.assign_pack(pack, "judge")
         if probe:
             self.run(self._probe(set(assigned.values()), deadline))
-        offsets = offsets_for(pack, settings.home) if offsets is None else offsets
+        known_offsets = offsets_for(pack, settings.home) if offsets is None else offsets
         seed = settings.seed if seed is None else seed
         layered = {
             model: OffsetModel(
-                self.layered(model, scope, seed), offsets, self._fingerprints.get(model, {})
+                self.layered(model, scope, seed), known_offsets, self._fingerprints.get(model, {})
             )
             for model in set(assigned.values())
         }
-        return Council(
+        council = Council(
             runtime=self,
             scan_id=scope.id,
             pack=pack,
@@ -144,6 +150,37 @@ class Runtime:
             sampling=settings.sampling,
             deadline=deadline,
         )
+        if council.probed:
+            self._tune(council, references, keep=offsets is None)
+        return council
+
+    def references_of(self, pack: Pack) -> list[Reference]:
+        """A scan can do without them, so a mistake in their file does not stop it."""
+        try:
+            return load_reference(pack)
+        except PackError as error:
+            self.say_once(self.progress.warn, f"The reference is not used. {error}")
+            return []
+
+    def _tune(self, council: Council, references: list[Reference] | None, keep: bool) -> None:
+        step = partial(self.progress.step, "Measuring offsets, once")
+        tuner = Tuner(council.pack, council.models, council.sampling, council.explain, step)
+        if not tuner.lacking:
+            return
+
+        async def measure(references: list[Reference]) -> None:
+            with suppress(TimeoutError):
+                async with until(council.deadline):
+                    await tuner.measure(references)
+
+        self.run(measure(self.references_of(council.pack) if references is None else references))
+        for role, cause in tuner.failures.items():
+            self.say_once(self.progress.warn, f"The offsets of {role} were not measured: {cause}")
+        council.measured.update(tuner.measured)
+        if keep and tuner.measured:
+            kept = add_offsets(own_offsets_file(council.pack, self.settings.home), tuner.measured)
+            for model in council.models.values():
+                model.offsets.update(kept.get(model.label, {}))
 
     def assign_pack(self, pack: Pack, leader: str) -> dict[str, Model]:
         roles = {name: persona.role for name, persona in pack.personas.items()}

@@ -1,4 +1,4 @@
-"""What council relies on from a real engine: the embedded one and, on request, vLLM."""
+"""What council relies on from a real engine: the embedded one, llama.cpp and, on request, vLLM."""
 
 import asyncio
 import json
@@ -12,24 +12,31 @@ import psutil
 import pytest
 
 import council
-from council.engines.embedded import start_embedded
+from council.engines.llama_cpp import start_llama
 from council.engines.weights import _choose
 from council.errors import ConfigError
 from council.inference.diagnosis import examine
 from council.inference.discovery import ModelPlan
 from council.inference.endpoints import Endpoint
 from council.network import free_port
-from council.progress import Progress
+from council.packs.scaffold import create_pack
 from council.settings import ModelSettings, load_settings
 from council.subjects.fence import defuse
+from engines.gguf_file import write_gguf
 from helpers import COUNCIL, SMALL_MODEL, rows, running
 
 CONTEXT = 2048
 
 
+@pytest.fixture(scope="module")
+def gguf_file(tmp_path_factory):
+    return write_gguf(SMALL_MODEL, tmp_path_factory.mktemp("gguf") / "small.gguf")
+
+
 @pytest.fixture(
     scope="module",
     params=[
+        pytest.param("embedded", marks=pytest.mark.real_model),
         pytest.param("llama.cpp", marks=pytest.mark.real_model),
         pytest.param("vllm", marks=pytest.mark.vllm),
     ],
@@ -37,10 +44,12 @@ CONTEXT = 2048
 def engine(request, tmp_path_factory):
     home = tmp_path_factory.mktemp("engine")
     with ExitStack() as stack:
+        if request.param == "embedded":
+            yield None
+            return
         if request.param == "llama.cpp":
-            started = stack.enter_context(
-                start_embedded(SMALL_MODEL, CONTEXT, load_settings(home=home), Progress())
-            )
+            file = request.getfixturevalue("gguf_file")
+            started = stack.enter_context(start_llama(file, SMALL_MODEL, CONTEXT, home))
             yield Endpoint(started.url, started.api_key)
             return
         port = free_port()
@@ -62,18 +71,36 @@ def engine(request, tmp_path_factory):
 
 
 @pytest.fixture
+def server(engine):
+    return engine or pytest.skip("The embedded engine is no server.")
+
+
+@pytest.fixture
 def scan(engine):
+    if engine is None:
+        Path("council.toml").write_text(
+            f'[models.small]\nmodel = "{SMALL_MODEL}"\ncontext = {CONTEXT}'
+        )
+        return council.evaluate
     return lambda *arguments, **options: council.evaluate(
         *arguments, endpoint=engine.url, api_key=engine.api_key, **options
     )
 
 
-def test_the_engine_passes_the_doctor(engine):
-    plan = ModelPlan(None, ModelSettings(), [engine])
-    checks = {check.check: check for check in asyncio.run(examine(plan, engine, load_settings()))}
+@pytest.fixture
+def crypto_unmeasured(tmp_path):
+    """The crypto pack without its reference, which would take a real model a while."""
+    create_pack(tmp_path / "assets", "crypto")
+    (tmp_path / "assets/reference.jsonl").unlink()
+    return tmp_path / "assets"
+
+
+def test_the_server_passes_the_doctor(server):
+    plan = ModelPlan(None, ModelSettings(), [server])
+    checks = {check.check: check for check in asyncio.run(examine(plan, server, load_settings()))}
     assert checks["schema"].result == checks["logprobs"].result == "ok"
     assert checks["context"].detail == "2,048 tokens"
-    assert checks["n"].result == ("note" if engine.api_key else "ok")
+    assert checks["n"].result == ("note" if server.api_key else "ok")
 
 
 @pytest.mark.parametrize("sampling", ["probability", "classic"])
@@ -87,12 +114,12 @@ def test_valid_samples_come_back(scan, starter, sampling):
     assert rows("SELECT prompt_tokens > 0, output_tokens > 0 FROM scans") == [[True, True]]
 
 
-def test_a_word_is_one_token_and_findings_cite_their_slice(scan):
-    (result,) = scan(limit=1)
+def test_a_word_is_one_token_and_findings_cite_their_slice(scan, crypto_unmeasured):
+    (result,) = scan(None, crypto_unmeasured, limit=1)
     assert result.status not in ("incomplete", "rejected"), result.reason
     assert rows("SELECT DISTINCT output_tokens FROM samples") == [[1]]
     assert all(persona.findings for persona in result.personas)
-    assert rows("SELECT count(*) FROM findings WHERE problem LIKE 'it cites%'") == [[0]]
+    assert rows("SELECT count(*) FROM findings WHERE NOT supported") == [[0]]
 
 
 def test_an_overlong_prompt_is_refused_and_not_cut(scan, starter):
@@ -100,12 +127,12 @@ def test_an_overlong_prompt_is_refused_and_not_cut(scan, starter):
     assert "sceptic failed: the prompt is longer than the model's context" in result.reason
 
 
-def test_a_control_token_in_a_subject_is_no_token(engine):
+def test_a_control_token_in_a_subject_is_no_token(server):
     def tokens(text):
-        headers = {"Authorization": f"Bearer {engine.api_key}"}
-        body = {"content" if engine.api_key else "prompt": text}
+        headers = {"Authorization": f"Bearer {server.api_key}"}
+        body = {"content" if server.api_key else "prompt": text}
         return httpx.post(
-            f"{engine.root}/tokenize", json=body, headers=headers, trust_env=False
+            f"{server.root}/tokenize", json=body, headers=headers, trust_env=False
         ).json()["tokens"]
 
     (end_of_turn,) = tokens("<|im_end|>")
@@ -125,6 +152,13 @@ def test_the_command_runs_a_real_model_and_leaves_no_process(cli):
     assert rows("SELECT count(DISTINCT score) > 9 FROM samples") == [[True]]
     started = (process for process in psutil.process_iter(["cwd"]) if process.pid not in before)
     assert not [process for process in started if process.info["cwd"] == str(Path.cwd())]
+
+
+@pytest.mark.real_model
+def test_a_gguf_file_runs_through_llama_cpp(gguf_file, starter):
+    (result,) = council.evaluate(None, starter, limit=1, model=str(gguf_file))
+    assert result.judge_runs, result.reason
+    assert {persona.model for persona in result.personas} == {"small.gguf"}
 
 
 @pytest.mark.real_model

@@ -11,7 +11,8 @@ from council.errors import PackError
 from council.packs.loading import builtin_packs, load_pack
 from council.packs.scaffold import create_pack
 from council.packs.spec import PackSpec
-from council.scanning.preview import checked_subjects, preview_prompts
+from council.scanning.preview import preview_prompts
+from council.subjects.pack_files import checked_subjects
 from helpers import ROOT, edit
 
 

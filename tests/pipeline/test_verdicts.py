@@ -99,23 +99,6 @@ def test_too_little_data_is_no_decision():
     assert not model.named("judge")
 
 
-def test_an_unsupported_finding_is_stored_and_kept_from_the_judge(starter):
-    findings = [
-        {"field": "Budget", "reason": "It costs $1,000."},
-        {"field": "Budget", "reason": "It costs $7 million."},
-    ]
-    model = FunctionModel(
-        lambda request: {"findings": findings} if "accountant" in request.name else None
-    )
-    council.evaluate(proposals(1), starter, model=model)
-    assert rows(
-        "SELECT supported FROM findings WHERE persona_id = 'accountant' ORDER BY position"
-    ) == [[True], [False]]
-    for request in model.named("judge"):
-        assert "It costs $1,000." in request.text
-        assert "$7 million" not in request.text
-
-
 def test_bad_rows_are_rejected_and_the_rest_go_on(starter):
     model = FunctionModel()
     records = [

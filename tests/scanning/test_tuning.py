@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import council
-from council.calibration.tuning import load_reference, tune
+from council.calibration.tuning import tune
+from council.judging.reference import load_reference
 from council.engines.weights import DEFAULT_MODEL
 from council.errors import PackError
 from council.inference.offsets import FINGERPRINT, load_offsets, measure_offset, without_offset

@@ -3,10 +3,12 @@
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import chain, zip_longest
 from statistics import median
 
 from pydantic import Field
 
+from council.errors import TooLongError
 from council.inference.faults import ProfileChangedError
 from council.inference.model import Model, ServerLease
 from council.inference.requests import (
@@ -44,6 +46,8 @@ class Baselines:
         bad = tuple(name for name, verdict in pack.verdicts.items() if not verdict.favourable)
         self._pack = pack
         self._samples = samples
+        outcome = pack.outcome and f"Favourable means: {pack.outcome}"
+        self._system = "\n".join(filter(None, (pack.policy, outcome, _SYSTEM)))
         self._question = question or f"Is this {pack.subject} {either(bad)}?"
         self._question += " Answer yes or no."
         self.methods: dict[str, _Method] = {"single, probability": self._by_probability}
@@ -61,23 +65,40 @@ class Baselines:
     ) -> float | None:
         while model.profile.probabilities:
             plain = model.profile.plain
-            messages = chat(opening(_SYSTEM, examples, plain), self._data(subject) + self._question)
-            with suppress(ProfileChangedError):
-                request = choice("single", messages, "answer", ("yes", "no"), plain)
-                return (await model.answer(request, lease)).probabilities["no"]
+            messages = chat(
+                opening(self._system, examples, plain), self._data(subject) + self._question
+            )
+            try:
+                with suppress(ProfileChangedError):
+                    request = choice("single", messages, "answer", ("yes", "no"), plain)
+                    return (await model.answer(request, lease)).probabilities["no"]
+            except TooLongError:
+                if not examples:
+                    raise
+                examples = examples[: len(examples) // 2]
         return None
 
     def _examples(self) -> Iterator[Demonstration]:
-        for precedent in self._pack.judge.precedents:
-            if verdict := self._pack.verdicts.get(precedent.verdict):
-                user = f"{fence(precedent.data.splitlines())}\n{self._question}"
-                yield Demonstration(user, "answer", "no" if verdict.favourable else "yes")
+        """The judge's precedents, and the examples of personas that see a whole subject."""
+        pack = self._pack
+        favourable = {
+            one.data: pack.verdicts[one.verdict].favourable
+            for one in pack.judge.precedents
+            if one.verdict in pack.verdicts
+        }
+        whole = {name for name in pack.panel_fields if not pack.fields[name].context}
+        seeing = (one.examples for one in pack.personas.values() if whole <= set(one.fields))
+        for example in filter(None, chain(*zip_longest(*seeing))):
+            favourable[example.data] = favourable.get(example.data, True) and example.side == "for"
+        for data, is_favourable in favourable.items():
+            user = f"{fence(data.splitlines())}\n{self._question}"
+            yield Demonstration(user, "answer", "no" if is_favourable else "yes")
 
     async def _sampled(self, model: Model, subject: Subject, lease: ServerLease) -> float:
         user = (
             f'{self._data(subject)}{scoring_task(self._pack)}. Reply in JSON: {{"score": <0-100>}}'
         )
-        request = ModelRequest("single_sampled", chat(_SYSTEM, user), Score, _TEMPERATURE, 32)
+        request = ModelRequest("single_sampled", chat(self._system, user), Score, _TEMPERATURE, 32)
         answers = await model.answers(request.drawn(self._samples), lease)
         return float(median(answer.reply["score"] for answer in answers)) / 100
 
@@ -87,7 +108,7 @@ class Baselines:
             f'{scoring_task(self._pack)}. Reply in JSON: {{"view": "<two sentences>", "score": <0-100>}}'
         )
         request = ModelRequest(
-            "single_balanced", chat(_SYSTEM, user), _BalancedView, _TEMPERATURE, 260
+            "single_balanced", chat(self._system, user), _BalancedView, _TEMPERATURE, 260
         )
         return float((await model.answer(request, lease)).reply["score"]) / 100
 

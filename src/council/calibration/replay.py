@@ -41,7 +41,7 @@ def load_scan(home: Path, scan_id: str | None, limit: int | None) -> StoredScan:
             return list(records(database.execute(query, {"scan": scans[0]["scan_id"]})))
 
         verdicts = select(
-            """SELECT verdicts.*, place, fields
+            """SELECT verdicts.*, place, fields, empty
             FROM verdicts JOIN subjects USING (scan_id, subject_id, snapshot)
             WHERE scan_id = $scan AND p_favourable IS NOT NULL ORDER BY position"""
         )[:limit]
@@ -81,16 +81,13 @@ def replay(
         results.update(HERE.judge(council, replace(batch, panels=panels)))
 
     with open_runtime(own, progress) as runtime:
-        # With classic sampling the rationale is part of the judge's reply, and may sway it.
-        council = runtime.council(
-            pack, explain=stored.scan["explained"] and own.sampling == "classic"
-        )
+        council = replace(runtime.council(pack, explain=stored.scan["explained"]), rationales=False)
         if judge_prompt:
             reworded = pack.model_copy(
                 update={"instructions": pack.instructions | {"judge": judge_prompt}}
             )
             before, after = (
-                JudgePrompts(one, plain=False).question_key for one in (pack, reworded)
+                JudgePrompts(one, False, council.explain).question_key for one in (pack, reworded)
             )
             # Without its offset, a small model would change more verdicts than the prompt does.
             if before in (offsets := council.models["judge"].offsets):
@@ -124,6 +121,4 @@ def _finding(row: Record) -> Finding:
     passage = row["passage"] and Passage(
         start=row["passage_start"], end=row["passage_end"], text=row["passage"]
     )
-    return Finding(
-        text=row["text"], fields=row["fields"], problem=row["problem"], passage=passage or None
-    )
+    return Finding(**row | {"passage": passage or None})

@@ -1,54 +1,24 @@
-"""Measuring a model's offsets on a pack's reference subjects."""
+"""`council packs tune`: measuring a model's offsets anew, and how well each wording does."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from pydantic import BaseModel, Field, ValidationError
-
-from council.errors import CallError, PackError, suggest
-from council.files import make_folder
+from council.errors import CallError, PackError, listed
 from council.inference.offsets import (
-    FINGERPRINT,
     Offsets,
-    measure_offset,
-    offset_files,
+    own_offsets_file,
     save_offsets,
+    shipped_offsets_file,
 )
-from council.judging.gates import why_unfit
-from council.judging.prompts import JudgePrompts
-from council.packs.spec import NO_DECISION, Pack
-from council.panel.prompts import PersonaPrompts
-from council.panel.results import Sample
-from council.pipeline import HERE, PANEL_SHARE, Batch, Results, Scores, decide
-from council.progress import Counting, Progress
+from council.judging.reference import Reference, load_reference, sides_of
+from council.packs.spec import Pack
+from council.pipeline import HERE, Batch
+from council.progress import Progress
 from council.runtime import Council, open_runtime
-from council.scanning.preview import checked_subjects
 from council.settings import Settings
-from council.subjects.subject import Subject
-from council.text import read_text
-
-
-class Expectation(BaseModel, extra="forbid"):
-    """The verdict and the personas' sides that a reference subject should get."""
-
-    verdict: str
-    in_favour: list[str] = Field([], alias="for")
-    against: list[str] = []
-
-
-class _Line(BaseModel):
-    expect: Expectation
-
-
-class Reference(NamedTuple):
-    """A subject with a known answer, on which offsets are measured."""
-
-    subject: Subject
-    expected: Expectation
 
 
 class Separation(NamedTuple):
@@ -61,103 +31,58 @@ class Separation(NamedTuple):
     right: str
 
 
-def load_reference(pack: Pack) -> list[Reference]:
-    file = pack.folder / "reference.jsonl"
-    if not file.is_file():
-        raise PackError(f"{file} is missing. Write it as the guide to packs describes.")
-    subjects = checked_subjects(pack, file, besides="expect.")
-    lines = filter(str.strip, read_text(file).split("\n"))
-    references = []
-    for subject, line in zip(subjects, lines, strict=True):
-        where = f"{file}: {subject.place}"
-        try:
-            expected = _Line.model_validate_json(line).expect
-        except ValidationError:
-            form = '"expect": {"verdict": "...", "for": [...], "against": [...]}'
-            raise PackError(f"{where}: Give it {form}.") from None
-        named = [(name, [*pack.personas]) for name in (*expected.in_favour, *expected.against)]
-        for name, known in (*named, (expected.verdict, [*pack.verdicts, NO_DECISION])):
-            if name not in known:
-                raise PackError(f"{where}: Unknown name {name!r}. {suggest(name, known)}")
-        if unfit := why_unfit(pack, subject):
-            raise PackError(f"{where}: {unfit.reason} Give it more fields.")
-        references.append(Reference(subject, expected))
-    if missing := pack.verdicts.keys() - {expected.verdict for _, expected in references}:
-        raise PackError(f"{file}: No subject expects {', '.join(sorted(missing))}. Add one each.")
-    return references
+def gaps_in(pack: Pack, references: list[Reference]) -> Iterator[str]:
+    """What a reference lacks, so that some offsets cannot be measured."""
+    if missing := pack.verdicts.keys() - {one.expected.verdict for one in references}:
+        yield f"No subject expects {listed(sorted(missing))}. Add one each."
+    if unlisted := [name for name in pack.personas if not all(sides_of(name, references).values())]:
+        yield f"It must list {listed(unlisted)} under both `for` and `against`. Add such subjects."
 
 
 def tune(
     pack: Pack, settings: Settings, progress: Progress, into_pack: bool
 ) -> tuple[Path, list[Separation]]:
-    """Measure each wording's offset, then the judge's on the corrected panels, and save them."""
-    references = load_reference(pack)
-    samples = max(len(persona.wordings) for persona in pack.personas.values())
-    own = settings.model_copy(update={"sampling": "probability", "samples": samples})
-    one_run = pack.model_copy(update={"judge": pack.judge.model_copy(update={"runs": 1})})
-    with open_runtime(own, progress) as runtime:
-        council = runtime.council(one_run, offsets={})
-        models, labels = set(council.models.values()), None
-        # This repeats if a model fell back to JSON meanwhile, so that no offset mixes two forms.
-        while labels != (labels := [model.label for model in models]):
-            for model in models:
-                model.offsets.clear()
-            counting = Counting(progress, "Measuring", (1 + PANEL_SHARE) * len(references))
-            separations = _measure(replace(council, advance=counting.advance), references)
-    measured: Offsets = {one.label: {FINGERPRINT: one.fingerprint} | one.offsets for one in models}
-    file = offset_files(pack, settings.home)[0 if into_pack else 1]
-    make_folder(file.parent)
+    source = pack.folder / "reference.jsonl"
+    if not (references := load_reference(pack)):
+        raise PackError(f"{source} is missing. Write it as the guide to packs describes.")
+    if gap := next(gaps_in(pack, references), None):
+        raise PackError(f"{source}: {gap}")
+    measured: Offsets = {}
+    with open_runtime(settings.model_copy(update={"sampling": "probability"}), progress) as runtime:
+        for explain in (True, False):
+            council = runtime.council(
+                pack, explain=explain, offsets=measured, references=references
+            )
+            if failed := [role for role, own in council.offsets.items() if None in own]:
+                raise CallError(
+                    f"The reference was not judged by {listed(failed)}. Nothing was saved."
+                )
+            measured = {
+                one.label: council.measured.get(one.label, {}) | one.offsets
+                for one in council.models.values()
+            }
+        separations = list(_separations(council, references))
+    file = shipped_offsets_file(pack.folder) if into_pack else own_offsets_file(pack, settings.home)
     save_offsets(file, measured)
     return file, separations
 
 
-def _measure(council: Council, references: list[Reference]) -> list[Separation]:
-    pack, batch = council.pack, Batch(1, dict(enumerate(subject for subject, _ in references)))
-    for name, scores in zip(pack.personas, HERE.score(council, batch), strict=True):
-        _require_none(result.cause for result in scores.values())
-        sides = _sides(name, scores, references)
-        keys = PersonaPrompts(pack, name, plain=False).question_keys
-        for index, question in enumerate(pack.personas[name].wordings):
-            readings = {
-                question.firmest(in_favour): [samples[index].probabilities for samples in side]
-                for in_favour, side in zip((True, False), sides, strict=True)
-            }
-            council.models[name].offsets[keys[index]] = measure_offset(readings)
-    results = decide(council, batch)  # The same answers, now read without their offsets.
-    _require_none(None if result.judge_runs else result.reason for result in results.values())
-    by_verdict = defaultdict(list)
-    for at, (_, expected) in enumerate(references):
-        by_verdict[expected.verdict].append(results[at].judge_runs[0].support)
-    key = JudgePrompts(pack, plain=False).question_key
-    council.models["judge"].offsets[key] = measure_offset(by_verdict)
-    return list(_separations(pack, results, references))
-
-
-def _sides(name: str, scores: Scores, references: list[Reference]) -> list[list[list[Sample]]]:
-    """The persona's samples of each subject that it should be for, then of each against."""
-    expected = dict(enumerate(one for _, one in references))
-    sides = [
-        [scores[at].samples for at, one in expected.items() if name in one.in_favour],
-        [scores[at].samples for at, one in expected.items() if name in one.against],
-    ]
-    if not all(side and all(side) for side in sides):
-        raise PackError(
-            f"reference.jsonl must list {name} under both `for` and `against`, and only on "
-            "subjects that fill its slice. Add such subjects."
-        )
-    return sides
-
-
-def _separations(pack: Pack, results: Results, references: list[Reference]) -> Iterator[Separation]:
-    for seat, (name, persona) in enumerate(pack.personas.items()):
-        sides = _sides(name, {at: one.personas[seat] for at, one in results.items()}, references)
+def _separations(council: Council, references: list[Reference]) -> Iterator[Separation]:
+    pack = council.pack.model_copy(update={"policy": council.pack.reference_policy})
+    samples = max(len(persona.wordings) for persona in pack.personas.values())
+    batch = Batch(1, {at: one.subject for at, one in enumerate(references)})
+    panel = HERE.score(replace(council, pack=pack, samples=samples), batch)
+    for (name, persona), scores in zip(pack.personas.items(), panel, strict=True):
+        sides = [
+            [
+                own.samples
+                for at, own in scores.items()
+                if own.samples and batch.subjects[at] in side
+            ]
+            for side in sides_of(name, references).values()
+        ]
         for index, wording in enumerate(persona.wordings):
             high, low = ([one[index].score for one in side] for side in sides)
             right = sum(score > 50 for score in high) + sum(score < 50 for score in low)
             share = f"{right} of {len(high + low)}"
             yield Separation(name, wording.ask, round(fmean(high)), round(fmean(low)), share)
-
-
-def _require_none(causes: Iterable[str | None]) -> None:
-    if cause := next(filter(None, causes), None):
-        raise CallError(f"A reference subject was not judged: {cause} Nothing was saved.")

@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from council.deliberation.grounding import rests_on
 from council.deliberation.panel import MODERATOR
 from council.deliberation.topic import Evidence
 from council.deliberation.transcript import Message, Transcript
-from council.panel.grounding import rests_on
 
 
 class Position(BaseModel):

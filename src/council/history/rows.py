@@ -24,7 +24,7 @@ def subject_line(
             | {"pack": pack, "judged_at": judged_at}
         ],
         "subjects": [
-            subject.model_dump(include={"place", "as_of", "fields", "input"})
+            subject.model_dump(include={"place", "as_of", "fields", "empty", "input"})
             | {"position": position}
         ],
         "persona_results": [

@@ -6,7 +6,7 @@ CREATE OR REPLACE VIEW verdicts AS FROM store.verdicts;
 COMMENT ON VIEW verdicts IS 'One row a scan, subject and snapshot, which is 1 unless the input has the subject on several dates. verdict, conviction and action are null unless status is decided; reason then says why.';
 
 CREATE OR REPLACE VIEW subjects AS FROM store.subjects;
-COMMENT ON VIEW subjects IS 'One row a scan and subject: input holds the cells that were used, as given, and fields what they were read as.';
+COMMENT ON VIEW subjects IS 'One row a scan and subject: input holds the cells that were used, as given, fields what they were read as, and empty the fields whose absence is evidence.';
 
 CREATE OR REPLACE VIEW persona_results AS FROM store.persona_results;
 COMMENT ON VIEW persona_results IS 'One row a scan, subject and persona: its median and spread (null without data), and what it saw.';
@@ -15,7 +15,7 @@ CREATE OR REPLACE VIEW samples AS FROM store.samples;
 COMMENT ON VIEW samples IS 'One row a valid sample of a persona. Scores run from 0 to 100, and higher is better for the subject.';
 
 CREATE OR REPLACE VIEW findings AS FROM store.findings;
-COMMENT ON VIEW findings IS 'One row a finding. The judge saw only those that are supported; problem says why another is not.';
+COMMENT ON VIEW findings IS 'One row a finding: text quotes the data, and ends with why, the model''s own words. The judge saw only those that are supported; problem says why another is not.';
 
 CREATE OR REPLACE VIEW tensions AS FROM store.tensions;
 COMMENT ON VIEW tensions IS 'One row a scan, subject and tension pair: its state, and the meaning that the judge was given.';

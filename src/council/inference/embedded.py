@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from council.engines.decoder import Decoder, Reading
 from council.engines.vocabulary import Vocabulary, Writer
 from council.engines.weights import identity_of
-from council.errors import CallError, RefusedError, TooLongError
+from council.errors import RefusedError, TooLongError
 from council.inference.faults import InvalidReplyError, TruncatedReplyError
 from council.inference.grammar import as_json, grammar_for
 from council.inference.model import Generated, Model, ModelProfile, ServerLease
@@ -95,9 +95,13 @@ class EmbeddedModel(Model):
                     job.answer.set_result(answer)
 
     def _next_round(self) -> list[_Job]:
-        """The most urgent job, with those of its kind that fit into the cache beside it."""
+        """The most urgent job, with those of its kind that fit into the cache beside it.
+
+        A batch's texts wait for its choices, since a step of writing costs the same for many.
+        """
         waiting = sorted(
-            (job for job in self._waiting if not job.answer.done()), key=lambda job: job.priority
+            (job for job in self._waiting if not job.answer.done()),
+            key=lambda job: (job.priority[:1], not job.request.options, job.priority),
         )
         jobs: list[_Job] = []
         room = self._decoder.slots

@@ -5,11 +5,11 @@ takes one, and no decoding step at all.
 """
 
 import json
-import re
 from functools import cache, lru_cache
+from itertools import accumulate
 from typing import Any
 
-from council.inference.requests import ModelRequest, Reply, schema_of, wire_forms
+from council.inference.requests import ModelRequest, PlainForm, Reply, schema_of, wire_forms
 
 # Text is one or two whole sentences: a small model would otherwise ramble until it is cut off.
 _TEXT = r"""
@@ -22,23 +22,34 @@ letter ::= [^"\\ \x00-\x1F.!?<>{}`]
 """
 
 
+PHRASE_WORDS = 10
+# A phrase ends with its first clause. It may run one word over, which shows that it was cut short.
+_NO_PUNCTUATION = r'"\\ \x00-\x1F.,;:!?()<>{}`*'
+_LINE = rf"""
+phrase ::= [^a-z{_NO_PUNCTUATION}] part? (" " part){{0,{PHRASE_WORDS}}} end?
+cause ::= "Because of " part " " part (","? (" " part){{1,{PHRASE_WORDS - 3}}})? end?
+quote ::= "\"" [^"\x00-\x1F]{{1,60}} "\""
+part ::= [^{_NO_PUNCTUATION}]{{1,20}}
+end ::= [.,;:!]
+"""
+
+
 def grammar_for(request: ModelRequest) -> str:
     if request.options:
         return _one_word(tuple(wire_forms(request.options).values()))
-    return _sentences(request.reply, request.cites) if request.plain else _json(request.reply)
+    return _lines(request.reply) if request.plain else _json(request.reply)
 
 
 def as_json(text: str, request: ModelRequest) -> str:
     """What a model wrote under `grammar_for(request)`, as the JSON that it stands for."""
     if not request.plain:
         return text
-    ((key, shape),) = schema_of(request.reply)["properties"].items()
-    if not request.cites:
-        return json.dumps({key: text})
-    labels = "|".join(map(re.escape, request.cites))
-    lines = re.findall(rf"(?m)^(.+?[.!?]) \(({labels})\)$", text)
-    names = shape["items"]["properties"]
-    return json.dumps({key: [dict(zip(names, line, strict=True)) for line in lines]})
+    members: dict[str, str] = {}
+    shapes = schema_of(request.reply)["properties"]
+    for (key, shape), line in zip(shapes.items(), text.split("\n", len(shapes) - 1), strict=False):
+        written = line.removeprefix(f"{key.capitalize()}: ") if members else line
+        members[key] = _beginnings(tuple(shape.get("enum", ()))).get(written, written)
+    return json.dumps(members)
 
 
 @cache
@@ -48,13 +59,29 @@ def _one_word(options: tuple[str, ...]) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _sentences(reply: type[Reply], cites: tuple[str, ...]) -> str:
-    if not cites:
-        return f"root ::= text{_TEXT}"
-    (shape,) = schema_of(reply)["properties"].values()
-    further = f'("\\n" line){{0,{shape["maxItems"] - 1}}}'
-    line = f'sentence " (" ({" | ".join(map(_literal, cites))}) ")"'
-    return f"root ::= line {further}\nline ::= {line}{_TEXT}"
+def _lines(reply: type[Reply]) -> str:
+    """A line for each member: one of its values, or text of its `PlainForm`. Later ones are named."""
+    rules: list[str] = []
+    for key, shape in schema_of(reply)["properties"].items():
+        rules += [_literal(f"\n{key.capitalize()}: ")] * bool(rules)
+        if values := _beginnings(tuple(shape.get("enum", ()))):
+            rules.append(f"({' | '.join(map(_literal, values))})")
+        else:
+            notes = reply.model_fields[key].metadata
+            rules.append(next((one.rule for one in notes if isinstance(one, PlainForm)), "phrase"))
+    return f"root ::= {' '.join(rules)}{_LINE}"
+
+
+@lru_cache(maxsize=1024)
+def _beginnings(values: tuple[str, ...]) -> dict[str, str]:
+    """Each value by the fewest of its first words that begin no other. The rest need not be written."""
+
+    def shortest(value: str) -> str:
+        starts = accumulate(value.split(" "), "{} {}".format)
+        others = [other for other in values if other != value]
+        return next((one for one in starts if not any(o.startswith(one) for o in others)), value)
+
+    return {shortest(value): value for value in values}
 
 
 @cache

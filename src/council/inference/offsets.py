@@ -1,30 +1,40 @@
-"""A model's standing preference among a question's answers, and removing it.
+"""A model's standing preference among a question's answers, and its scale, and removing both.
 
-A small model ranks subjects well and still says "yes" to nearly all of them. Its offset is
+One model says "yes" to nearly everything, and another is sure of all that it says. Both are
 measured once, on a pack's fixed reference, so a verdict never depends on what else is in a scan.
 """
 
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from statistics import fmean
+from typing import Any
 
+from filelock import FileLock
 from pydantic import FiniteFloat, TypeAdapter, ValidationError
 
 from council.errors import PackError
-from council.files import atomically
+from council.files import atomically, make_folder
+from council.inference.fingerprints import alike
 from council.packs.spec import Pack
 
 Offset = Mapping[str, float]
-"""Each answer's log-probability on a neutral subject."""
+"""Each answer's log-probability on a neutral subject, and the `SCALE`.
+
+It is empty for a question on which the model could not tell the reference's subjects apart."""
 Offsets = dict[str, dict[str, dict[str, FiniteFloat]]]
 """By model, then by `ModelRequest.question_key`."""
 FINGERPRINT = "fingerprint"
 """The entry among a model's offsets that says which weights they were measured on."""
+ANY_QUESTION = "any question"
+"""The entry that holds the scale for questions that have no offset of their own."""
+SCALE = "log-odds times"
 
 _FILE = TypeAdapter(Offsets)
-# An answer outside the server's top twenty reads as 0, which is only a bound.
-_LEAST_PROBABILITY = 1e-3
+_LEAST_PROBABILITY = 1e-12
+# A clear case is scaled to 97 in 100, which leaves room to tell the clear from the clearer.
+_DOUBT = 0.03
+_LARGEST_SCALE = 8
+_LEAST_GAIN = 0.1
 
 
 def label_of(model_name: str, plain: bool) -> str:
@@ -33,34 +43,77 @@ def label_of(model_name: str, plain: bool) -> str:
 
 
 def without_offset(probabilities: Mapping[str, float], offset: Offset) -> dict[str, float]:
-    weights = {word: p * math.exp(-offset.get(word, 0)) for word, p in probabilities.items()}
+    levels = _levels(probabilities, offset)
+    scale, top = offset.get(SCALE, 1), max(levels.values())
+    weights = {word: math.exp(scale * (level - top)) for word, level in levels.items()}
     return {word: weight / sum(weights.values()) for word, weight in weights.items()}
 
 
 def measure_offset(groups: Mapping[str, Sequence[Mapping[str, float]]]) -> dict[str, float]:
-    """For each answer, midway between its level where it is right and where it is wrong.
+    """The offset and scale under which the right answers are likeliest, each group counting alike.
 
     `groups` holds the readings of the subjects for which each answer is right.
     """
+    # These take a second to import, and most scans measure nothing.
+    import numpy as np
+    from scipy.optimize import minimize
+    from scipy.special import log_softmax, logsumexp
 
-    def level(word: str, right: str) -> float:
-        return fmean(math.log(max(one[word], _LEAST_PROBABILITY)) for one in groups[right])
+    readings = [_levels(one, {}) for own in groups.values() for one in own]
+    levels = np.array([[one[word] for word in groups] for one in readings])
+    sizes = [len(own) for own in groups.values()]
+    weights = np.repeat(1 / np.array(sizes), sizes)[:, None] / len(groups)
+    is_right = np.repeat(np.eye(len(groups), dtype=bool), sizes, axis=0)
+    targets = np.where(is_right, 1 - _DOUBT, _DOUBT / (len(groups) - 1))
+    centre = (weights * levels).sum(axis=0)
 
-    words = next(iter(groups.values()))[0]
-    best = max(level(word, word) for word in groups)
+    def loss(parameters: Any) -> tuple[float, Any]:
+        fitted = log_softmax(parameters[0] * (levels - centre) - parameters[1:], axis=1)
+        slope = weights * (np.exp(fitted) - targets)
+        gradient = np.r_[(slope * (levels - centre)).sum(), -slope.sum(axis=0)]
+        return -(weights * targets * fitted).sum(), gradient
 
-    def centre(word: str) -> float:
-        # Among many answers, one that a model seldom gives even when it is right would be lifted
-        # into a catch-all. So each answer must reach the probability of the best one.
-        when_right = level(word, word) if len(words) == len(groups) == 2 else best
-        return (when_right + fmean(level(word, other) for other in groups if other != word)) / 2
+    bounds = [(0, _LARGEST_SCALE), *[(None, None)] * len(groups)]
+    best = minimize(loss, np.zeros(len(groups) + 1), jac=True, bounds=bounds, tol=1e-12)
+    if best.fun > math.log(len(groups)) * (1 - _LEAST_GAIN):
+        return {}
+    scale, shifts = best.x[0], centre + best.x[1:] / best.x[0]
+    offset = dict(zip(groups, shifts, strict=True))
+    rest = logsumexp(scale * (levels - shifts), axis=1)
+    for word in sorted(readings[0].keys() - groups.keys()):
+        # An answer that is never right, such as `no_decision`, must be rare on these clear cases.
+        lead = np.mean(scale * np.array([one[word] for one in readings]) - rest)
+        offset[word] = max(shifts.mean(), (lead - math.log(_DOUBT)) / scale)
+    return {word: round(float(value), 3) for word, value in (offset | {SCALE: scale}).items()}
 
-    return {word: round(centre(word), 3) for word in words}
+
+def usual_scale(fingerprint: Mapping[str, float]) -> dict[str, float]:
+    """Tones a model down until its surest answer on a matter of taste reads as a clear case."""
+    surest = max(min(min(p, 1 - p) for p in fingerprint.values()), _LEAST_PROBABILITY)
+    if surest >= _DOUBT:
+        return {}
+    return {SCALE: round(math.log(1 / _DOUBT - 1) / math.log(1 / surest - 1), 3)}
 
 
-def offset_files(pack: Pack, home: Path) -> tuple[Path, Path]:
-    """Those that come with the pack, and the user's own, which win."""
-    return pack.folder / "offsets.json", home / "offsets" / f"{pack.name}.json"
+def _levels(probabilities: Mapping[str, float], offset: Offset) -> dict[str, float]:
+    return {
+        word: math.log(max(p, _LEAST_PROBABILITY)) - offset.get(word, 0)
+        for word, p in probabilities.items()
+    }
+
+
+def shipped_offsets_file(folder: Path) -> Path:
+    return folder / "offsets.json"
+
+
+def own_offsets_file(pack: Pack, home: Path) -> Path:
+    return home / "offsets" / f"{pack.name}.json"
+
+
+def offsets_for(pack: Pack, home: Path) -> Offsets:
+    """Those that come with the pack or with one that it extends, and the user's own, which win."""
+    shipped = map(shipped_offsets_file, reversed(pack.folders))
+    return load_offsets(*shipped, own_offsets_file(pack, home))
 
 
 def load_offsets(*files: Path) -> Offsets:
@@ -68,19 +121,35 @@ def load_offsets(*files: Path) -> Offsets:
     for file in filter(Path.exists, files):
         try:
             for model, own in _FILE.validate_json(file.read_bytes()).items():
-                offsets[model] = offsets.get(model, {}) | own
+                offsets[model] = _of_the_same_weights(offsets.get(model, {}), own) | own
         except (OSError, ValidationError):
-            raise PackError(
-                f"Cannot read {file}. Delete it, and run `council packs tune`."
-            ) from None
+            raise PackError(f"Cannot read {file}. Delete it, and it is measured again.") from None
     return offsets
 
 
-def offsets_for(pack: Pack, home: Path) -> Offsets:
-    return load_offsets(*offset_files(pack, home))
-
-
 def save_offsets(file: Path, measured: Offsets) -> None:
+    """In place of all that the file holds for these models."""
+    make_folder(file.parent)
     offsets = load_offsets(file) | measured
     with atomically(file, private=False) as scratch:
         scratch.write_bytes(_FILE.dump_json(offsets, indent=1) + b"\n")
+
+
+def add_offsets(file: Path, measured: Offsets) -> Offsets:
+    """Returns what now holds. Of two scans that measured at once, the first to save decides."""
+    make_folder(file.parent)
+    with FileLock(file.with_suffix(".lock")):
+        kept = load_offsets(file)
+        merged = {
+            model: own | _of_the_same_weights(kept.get(model, {}), own)
+            for model, own in measured.items()
+        }
+        save_offsets(file, merged)
+    return merged
+
+
+def _of_the_same_weights(
+    entries: dict[str, dict[str, float]], other: dict[str, dict[str, float]]
+) -> dict[str, dict[str, float]]:
+    same = alike(entries.get(FINGERPRINT, {}), other.get(FINGERPRINT, {}))
+    return entries if same else {}

@@ -9,6 +9,7 @@ from council.inference.faults import InvalidReplyError
 
 # Under this, the model wanted to write something else, and the shares among the answers are noise.
 _LEAST_MASS = 0.02
+_TELLING_BOUND = 1e-3
 
 
 def option_probabilities(
@@ -23,7 +24,7 @@ def option_probabilities(
     start = openings[-1].end() if openings else 0
     mass = dict.fromkeys(options, 0.0)
     reach = 1.0  # The probability of the tokens that the reply has followed so far.
-    among_the_top = 0.0
+    among_the_top, bound = 0.0, 1.0
     position = 0
     for token in tokens:
         here, position = position, position + len(token["token"])
@@ -31,6 +32,7 @@ def option_probabilities(
             continue
         alternatives = [(top["token"], top["logprob"]) for top in token.get("top_logprobs") or ()]
         listed = len(alternatives)
+        bound = min([bound, *(_probability(logprob) for _, logprob in alternatives)])
         if token["token"] not in dict(alternatives):
             alternatives.append((token["token"], token["logprob"]))
         syntax, written = text[here:start], text[start:here]
@@ -43,6 +45,10 @@ def option_probabilities(
         if len(options_begun_by(text[start:position], options)) < 2:
             break
         reach *= _probability(token["logprob"])
+    if bound < _TELLING_BOUND:
+        # An option that a sure model leaves unlisted is at most as likely as the last listed token.
+        # That bound still tells sure from surer, where 0 would not.
+        mass = {option: share or bound for option, share in mass.items()}
     return shares_of(mass, among_the_top)
 
 

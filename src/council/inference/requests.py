@@ -22,6 +22,13 @@ def _not_blank(text: str) -> str:
 Prose = Annotated[str, AfterValidator(_not_blank)]
 
 
+@dataclass(frozen=True)
+class PlainForm:
+    """Marks a text member of a reply with what it may look like where replies are plain."""
+
+    rule: Literal["phrase", "cause", "quote"]
+
+
 class Reply(BaseModel):
     """The base of every reply's shape. Its JSON Schema constrains the model, and it validates."""
 
@@ -67,7 +74,7 @@ class Demonstration(NamedTuple):
 
     user: str
     key: str
-    """The answer's key in JSON. Without one, it is shown only where replies are plain."""
+    """The answer's key in JSON."""
     answer: str
 
 
@@ -84,9 +91,7 @@ class ModelRequest:
     options: tuple[str, ...] = ()
     """Set when the reply is one of these, and their probabilities are wanted. See `wire_forms`."""
     plain: bool = False
-    """The prompt asks for a bare word or sentences, which needs a `plain` profile, and not for JSON."""
-    cites: tuple[str, ...] = ()
-    """A plain reply is then a list of sentences that each end in one of these labels."""
+    """The prompt asks for a bare word or a few lines, which needs a `plain` profile, and not for JSON."""
     tools: tuple[Tool, ...] = ()
     question_key: str = ""
     """The same whenever this question is put in these words, whatever the subject."""
@@ -106,7 +111,7 @@ class ModelRequest:
             _opening_key(self.messages[:-1]),
             self.messages[-1],
             _schema_key(self.reply),
-            (self.temperature, self.options, self.plain, self.cites, self.run),
+            (self.temperature, self.options, self.plain, self.run),
             [(tool.name, tool.description, _schema_key(tool.parameters)) for tool in self.tools],
         )
 
@@ -158,9 +163,8 @@ def opening(
     """The messages before the question, with each answer in the form that the model must write."""
     messages = [ChatMessage("system", system)]
     for user, key, answer in demonstrations:
-        if key or plain:
-            written = answer if plain else f'{{"{key}": "{answer}"}}'
-            messages += [ChatMessage("user", user), ChatMessage("assistant", written)]
+        written = answer if plain else f'{{"{key}": "{answer}"}}'
+        messages += [ChatMessage("user", user), ChatMessage("assistant", written)]
     return tuple(messages)
 
 

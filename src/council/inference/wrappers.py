@@ -13,7 +13,7 @@ from council.inference import faults
 from council.inference.cache import CacheScope, ResponseCache
 from council.inference.fingerprints import Fingerprint, alike
 from council.inference.model import Generated, Model, ServerLease, WrapperModel
-from council.inference.offsets import FINGERPRINT, Offsets, label_of, without_offset
+from council.inference.offsets import ANY_QUESTION, FINGERPRINT, Offsets, label_of, without_offset
 from council.inference.replies import validated
 from council.inference.requests import ModelRequest, ModelResponse, sample_groups
 
@@ -36,12 +36,11 @@ _Failures = Counter[type]
 
 
 class OffsetModel(WrapperModel):
-    """Reads each option's probability without the model's standing preference for it."""
+    """Reads each option's probability without the model's standing preference, on a common scale."""
 
     def __init__(self, wrapped: Model, measured: Offsets, fingerprint: Fingerprint) -> None:
         super().__init__(wrapped)
         self.fingerprint = fingerprint
-        self.had_offsets = any(measured.get(label_of(self.name, plain)) for plain in (True, False))
         self._by_form = {}
         for plain in (True, False):
             own = measured.get(label_of(self.name, plain), {})
@@ -62,7 +61,10 @@ class OffsetModel(WrapperModel):
     ) -> list[Generated]:
         generated = await self.wrapped.generate(requests, lease)
         for request, response in zip(requests, generated, strict=True):
-            offset = self._by_form[request.plain].get(request.question_key)
+            own = self._by_form[request.plain]
+            offset = request.question_key and (
+                own.get(request.question_key) or own.get(ANY_QUESTION)
+            )
             if offset and isinstance(response, ModelResponse):
                 response.probabilities = without_offset(response.probabilities, offset)
         return generated

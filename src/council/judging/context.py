@@ -1,23 +1,25 @@
 """A panel in words, as the judge reads it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
 from council.judging.results import Tension
 from council.judging.tensions import tensions_of
-from council.packs.spec import Pack, Precedent
+from council.packs.spec import Pack, Pair, Precedent
+from council.panel.findings import evidence_in_words
 from council.panel.results import PersonaResult
 from council.subjects.fence import fence
 from council.subjects.subject import Subject
 from council.subjects.wording import Fact, facts_of
 
 _PRECEDENT_MARGINS = (40, 25, 30)
+_SHORT_TEXT = 500
 
 
 class JudgeContext:
     """What the judge reads about one subject.
 
-    The subject and the findings come first, so that a server reads them once for all runs.
+    All that its runs share comes first, so that a server reads it once.
     """
 
     def __init__(
@@ -26,41 +28,42 @@ class JudgeContext:
         data: list[str],
         panel: Mapping[str, PersonaResult],
         tensions: Sequence[Tension],
-        passages: bool = False,
-        with_findings: bool = True,
     ) -> None:
         self._pack = pack
         self.panel = panel
         self._data = [fence(data)] if data else []
-        self._passages = passages
-        self.has_findings = with_findings
-        self._findings = _findings(panel.values(), passages) if with_findings else []
-        heading = (
-            "Its tensions, which count most:"
-            if pack.judge.tensions_last
-            else "Tensions, to be read first:"
-        )
-        self._summary = [heading, *(f"- {one.meaning}" for one in tensions)] if tensions else []
+        self._summary = [
+            f"{panel[one.first].title} and {panel[one.second].title}: {one.meaning}"
+            for one in tensions
+            if one.state != "no_data" or one.meaning != Pair.model_fields["no_data"].default
+        ]
+        # A line each would let many lenses that found nothing outvote one that found something.
+        self._silent = {name: one.title for name, one in panel.items() if is_silent(pack, one)}
+        if self._silent:
+            self._summary.append(f"Found no fault of their own kind: {', '.join(self._silent.values())}.")
         if gaps := [result.title for result in panel.values() if result.status == "no_data"]:
             self._summary.append(f"No data, so unknown rather than good or bad: {', '.join(gaps)}.")
 
     def in_order(self, order: Sequence[str]) -> str:
-        blocks = [self._summary, ["The panel:", *map(self._stance, order)]]
+        stances = [self._stance(name) for name in order if name not in self._silent]
+        blocks = [self._summary, ["The panel:", *stances] if stances else []]
         if self._pack.judge.tensions_last:
             blocks.reverse()
-        return "\n".join([*self._data, *self._findings, *chain(*blocks), ""])
-
-    def of_only(self, results: Iterable[PersonaResult]) -> str:
-        """The subject, and the findings of these personas."""
-        return "\n".join([*self._data, *_findings(results, self._passages), ""])
+        return "\n".join([*self._data, *chain(*blocks), ""])
 
     def _stance(self, persona_id: str) -> str:
         result = self.panel[persona_id]
         assert result.median is not None
-        assert result.spread is not None
-        unsteady = f", spread {result.spread:.0f}" * (result.spread > self._pack.unstable_spread)
-        conclusion = self._pack.personas[persona_id].conclusion(result.median)
+        steady = self._pack.is_steady(result.spread)
+        conclusion = self._pack.personas[persona_id].conclusion(result.median, steady)
+        unsteady = "" if steady else f", spread {result.spread:.0f}"
         return f"{result.title}: {conclusion} ({result.median:.0f}{unsteady})"
+
+
+def is_silent(pack: Pack, result: PersonaResult) -> bool:
+    """It steadily found none of the fault that it hunts, and so has nothing to say on the case."""
+    persona = pack.personas[result.persona_id]
+    return persona.finds_no_fault(result.median or 0) and pack.is_steady(result.spread)
 
 
 def context_of(
@@ -69,15 +72,15 @@ def context_of(
     panel: Mapping[str, PersonaResult],
     tensions: Sequence[Tension],
     with_long_texts: bool,
-    with_findings: bool = True,
 ) -> JudgeContext:
-    """Without `with_long_texts`, the judge gets the passages that findings point to."""
-    replaced = set() if with_long_texts else {n for n in pack.panel_fields if pack.fields[n].long}
+    """Without `with_long_texts`, the judge gets only the passages that findings point to."""
     facts = facts_of(subject, pack, pack.judge.fields)
-    data = [(_stand_in(fact) if fact.field in replaced else fact).line for fact in facts]
-    return JudgeContext(
-        pack, data + subject.caveats(), panel, tensions, not with_long_texts, with_findings
-    )
+    shown = [fact if with_long_texts else _shortened(pack, fact) for fact in facts]
+    seen = {fact.field for fact in facts if fact in shown and len(fact.text) < _SHORT_TEXT}
+    findings = (_findings(pack, subject, result, seen) for result in panel.values())
+    # Findings quote untrusted text, so they stand inside the fence as well.
+    data = [*(fact.line for fact in shown), *subject.caveats(), *chain(*findings)]
+    return JudgeContext(pack, data, panel, tensions)
 
 
 def precedent_in_words(pack: Pack, precedent: Precedent, turn: int) -> str:
@@ -94,22 +97,21 @@ def precedent_in_words(pack: Pack, precedent: Precedent, turn: int) -> str:
     return context.in_order(order[start:] + order[:start])
 
 
-def _findings(results: Iterable[PersonaResult], passages: bool) -> list[str]:
-    lines = []
-    for result in results:
-        texts = [
-            f'{one.text} Passage: "{one.passage.text}"' if one.passage and passages else one.text
-            for one in result.findings
-            if one.supported
-        ]
-        if texts:
-            lines.append(f"{result.title}: {' '.join(texts)}")
-    # They are a model's words about untrusted text, so they are fenced as well.
-    return ["The panel's findings:", fence(lines)] if lines else []
+def _findings(pack: Pack, subject: Subject, result: PersonaResult, seen: set[str]) -> Iterator[str]:
+    """With the evidence as its persona read it, unless the judge has just `seen` that itself."""
+    if not result.findings or is_silent(pack, result):
+        return
+    facts = facts_of(subject, pack, pack.personas[result.persona_id].fields)
+    for finding in filter(lambda one: one.supported, result.findings):
+        cited = (fact for fact in facts if fact.field in set(finding.fields) - seen)
+        words = [*(evidence_in_words(fact, finding.passage) for fact in cited), finding.why]
+        if any(words):
+            yield f"{result.title} found: {' '.join(filter(None, words))}"
 
 
-def _stand_in(fact: Fact) -> Fact:
-    if len(fact.text) < 500:
+def _shortened(pack: Pack, fact: Fact) -> Fact:
+    is_read_in_parts = pack.fields[fact.field].long and fact.field in pack.panel_fields
+    if len(fact.text) < _SHORT_TEXT or not is_read_in_parts:
         return fact
     note = f"({len(fact.text):,} characters, too long to show here. The panel read all of it.)"
     return fact._replace(text=note)

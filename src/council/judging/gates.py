@@ -23,9 +23,7 @@ def why_unfit(pack: Pack, subject: Subject) -> Decision | None:
         return Decision(status="incomplete", reason=subject.lacking)
     if subject.rejection:
         return Decision(status="rejected", reason=subject.rejection)
-    return _too_little_data(
-        pack, sum(pack.has_data(name, subject.fields) for name in pack.personas)
-    )
+    return _too_little_data(pack, sum(pack.has_data(name, subject.known) for name in pack.personas))
 
 
 def integrity_gate(pack: Pack, panel: Mapping[str, PersonaResult], samples: int) -> Decision | None:

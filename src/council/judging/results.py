@@ -55,6 +55,8 @@ class Decision(BaseModel):
     """What the judge's runs agreed on, before any calibration. So are the next two."""
     judge_conviction: float | None = None
     judge_favourable: bool | None = None
+    hostile: bool = False
+    """Its text works on its judges, so nothing may clear it but a person."""
     retryable: bool = False
     """It is incomplete for a cause that another attempt may mend."""
     out_of_time: bool = False

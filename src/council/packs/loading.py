@@ -6,9 +6,10 @@ from council import domain_packs
 from council.errors import PackError, listed
 from council.hashing import digest
 from council.packs import spec
+from council.packs.extension import extended
 from council.packs.rules import Mistake, find_mistakes
 from council.packs.spec import Pack, PackSpec
-from council.packs.yaml_file import Sections, YamlFile, read_pack_file
+from council.packs.yaml_file import MAX_NESTING, Sections, YamlFile, read_pack_file
 
 _KEYS_BY_SECTION: Sections = {
     "fields": spec.FieldSpec,
@@ -46,26 +47,52 @@ def find_pack(name_or_folder: str | Path) -> Path:
 
 
 def load_pack(name_or_folder: str | Path) -> Pack:
-    folder = find_pack(name_or_folder)
+    return _load(find_pack(name_or_folder), heirs=())
+
+
+def _load(folder: Path, heirs: tuple[Path, ...]) -> Pack:
     file = YamlFile(folder / "pack.yaml")
-    described = file.read_as(PackSpec, _KEYS_BY_SECTION)
-    mistakes = list(find_mistakes(described))
+    parent = _parent(file, (*heirs, folder.resolve()))
+    content = parent and extended(parent, file.document)
+    described = file.read_as(PackSpec, _KEYS_BY_SECTION, content)
     prompts = {name: folder / "prompts" / f"{name}.md" for name in (*described.personas, "judge")}
+    inherited = parent.instructions if parent else {}
     instructions = {
-        name: read_pack_file(path).strip() for name, path in prompts.items() if path.is_file()
+        name: read_pack_file(path).strip() if path.is_file() else inherited.get(name, "")
+        for name, path in prompts.items()
     }
-    mistakes += [
+    unwritten = (
         Mistake(
             (name,) if name == "judge" else ("personas", name),
             f"{path} is missing or empty. Write the instructions for {name} there.",
         )
         for name, path in prompts.items()
-        if not instructions.get(name)
-    ]
-    file.refuse(mistakes)
+        if not instructions[name]
+    )
+    file.refuse([*find_mistakes(described), *unwritten])
+    references = list(filter(Path.is_file, [folder / "reference.jsonl"]))
+    policy = parent.reference_policy if parent and not references else described.policy
+    if parent and parent.reference_policy == policy:
+        references += parent.references
     return Pack(
-        **{name: getattr(described, name) for name in PackSpec.model_fields},
+        **{name: getattr(described, name) for name in described.model_fields_set},
         instructions=instructions,
-        folder=folder,
+        folders=[folder, *(parent.folders if parent else ())],
+        references=references,
+        reference_policy=policy if references else described.policy,
         hash=digest(described.model_dump(exclude_defaults=True), instructions)[:16],
     )
+
+
+def _parent(file: YamlFile, lineage: tuple[Path, ...]) -> Pack | None:
+    if (name := file.document.get("extends")) is None:
+        return None
+    try:
+        beside = lineage[-1] / Path(str(name)).expanduser()
+        folder = find_pack(str(name) if str(name) in builtin_packs() else beside)
+    except PackError as error:
+        file.refuse([Mistake(("extends",), str(error))])
+    if folder.resolve() in lineage or len(lineage) > MAX_NESTING:
+        message = f"Packs may not extend in a circle, nor over {MAX_NESTING} levels. Name another."
+        file.refuse([Mistake(("extends",), message)])
+    return _load(folder, lineage)

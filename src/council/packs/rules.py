@@ -55,7 +55,7 @@ def _field_names(pack: PackSpec) -> Iterator[Mistake]:
 
 def _field_options(pack: PackSpec, name: str, field: FieldSpec) -> Iterator[Mistake]:
     numeric = ("number", "integer")
-    needs = dict.fromkeys(("min", "max", "bands", "compare"), numeric) | {
+    needs = dict.fromkeys(("min", "max", "bands", "coarse", "compare"), numeric) | {
         "format": ("date",) if field.format == "age" else numeric,
         "future": ("date",),
         "stale_after_days": ("date",),
@@ -70,6 +70,9 @@ def _field_options(pack: PackSpec, name: str, field: FieldSpec) -> Iterator[Mist
                 f"{option} does not apply to the type {field.type}. "
                 f"Set type to {' or '.join(types)}, or remove it.",
             )
+    if field.absent and field.required:
+        message = "A row without a required field is rejected. Remove absent, or required."
+        yield Mistake(("fields", name, "absent"), message)
     if field.percent_aliases and not field.is_fraction:
         message = "Only a share or a change comes in percent. Set format to percent or change."
         yield Mistake(("fields", name, "percent_aliases"), message)
@@ -94,11 +97,6 @@ def _personas(pack: PackSpec) -> Iterator[Mistake]:
         if persona.examples and pack.prompt_order == "subject_first":
             message = "Examples stand before the subject. Remove them, or prompt_order."
             yield Mistake((*place, "examples"), message)
-        for position, example in enumerate(persona.examples):
-            cited = [f" ({line.partition(': ')[0]})" for line in example.data.splitlines()]
-            if example.finding and not example.finding.endswith(tuple(cited)):
-                message = f"End it with the label of the line that it cites, such as{cited[0]}."
-                yield Mistake((*place, "examples", position, "finding"), message)
         asked = [wording.ask for wording in persona.wordings]
         yield from _unknown((*place, "questions"), asked, asked, "wording")
         for position, wording in enumerate(persona.wordings):

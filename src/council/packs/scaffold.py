@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from council.errors import PackError
-from council.packs.loading import builtin_packs, find_pack
+from council.packs.loading import builtin_packs, find_pack, load_pack
 from council.packs.spec import PackSpec
 from council.text import read_text
 
@@ -35,6 +35,11 @@ def create_pack(folder: Path, copy_of: str | None) -> None:
         text = read_text(source / "pack.yaml")
         text = re.sub(r"(?m)^# yaml-language-server.*\n", "", text)
         text = re.sub(r"(?m)^name:.*", f"name: {name}", text)
+        if (parent := load_pack(source).folders[1:]) and parent[0] not in builtin_packs().values():
+            # A relative path would lead elsewhere from the copy.
+            text = re.sub(
+                r"(?m)^extends:.*", lambda _: f"extends: {json.dumps(str(parent[0]))}", text
+            )
         (folder / "pack.yaml").write_text(
             f"# yaml-language-server: $schema={_SCHEMA_FILE}\n{text}", encoding="utf-8"
         )

@@ -67,6 +67,10 @@ class FieldSpec(Spec):
     """Words after the value, such as "from its high"."""
     bands: dict[float, Text] = {}
     """Words for a number's size, each from its lower bound up."""
+    coarse: bool = False
+    """Models read only its step, as in "$20 million+", so that a small move changes no prompt."""
+    absent: Text | None = None
+    """What an empty cell reads as, such as "none given". Its absence is then evidence."""
     words: tuple[Text, Text] = ("yes", "no")
     """What a boolean reads as when it is true, and when it is false."""
     compare: Comparison | None = None
@@ -113,8 +117,7 @@ class Example(Spec):
     """A slice in words, as `council packs check --prompts` prints one."""
     side: Literal["for", "against"]
     finding: Text | None = None
-    """Why, as one sentence and the label that it cites: "It has only 310 holders. (Holders)".
-    With these, a persona writes its findings without reading the slice a second time."""
+    """Not used. Packs of format 1 may hold it."""
 
 
 class Persona(Spec):
@@ -126,6 +129,7 @@ class Persona(Spec):
     concludes: tuple[Text, Text] = ("in favour", "against it")
     """Its conclusion in a few words, when it is for the subject and when it is against."""
     temperature: Temperature = 0.5
+    """Used with classic sampling, and in discussions."""
     role: Name | None = None
     """A name that `[roles]` in council.toml can map to a model, for several personas at once."""
     fields: list[Name] = Field(min_length=1)
@@ -141,11 +145,15 @@ class Persona(Spec):
     """How a long text's parts make one score. The default is `worst` with the bias `against`,
     and `mean` with `for`."""
 
-    def conclusion(self, score: float) -> str:
-        """A score in words, which small models read far better than a number."""
+    def conclusion(self, score: float, steady: bool = True) -> str:
+        """A score in words, which models read better than a number."""
         words, margin = self.concludes[0 if score > 50 else 1], abs(score - 50)
-        degree = "maybe " if margin < 15 else "clearly " if margin > 35 else ""
+        degree = "maybe " if margin < 15 or not steady else "clearly " if margin > 35 else ""
         return degree + words if margin else "undecided"
+
+    def finds_no_fault(self, score: float) -> bool:
+        """It hunts one kind of fault and saw none, which says nothing about the other kinds."""
+        return self.bias == "against" and score > 50
 
     @cached_property
     def wordings(self) -> list[Question]:
@@ -217,9 +225,15 @@ class PackSpec(Spec):
     """The contents of pack.yaml."""
 
     name: Name
+    extends: Text | None = None
+    """A built-in pack, or a folder from this one. All that is not stated here is inherited."""
     description: Text
     subject: Text
     """What one subject is called, such as "asset"."""
+    policy: Text | None = None
+    """Your rules, which every persona and the judge read."""
+    outcome: Text | None = None
+    """What a favourable verdict means: over what horizon, and against what."""
     samples: int = Field(3, ge=1, le=100)
     min_lenses: int = Field(1, ge=1)
     """With fewer personas that have data, the result is `no_decision`."""
@@ -237,6 +251,9 @@ class PackSpec(Spec):
     judge: JudgeSpec = JudgeSpec()
     feeds: dict[Name, Literal["required", "optional"]] = {}
     """Those that a pull reads. Without a required one, a subject is `incomplete`."""
+
+    def is_steady(self, spread: float | None) -> bool:
+        return (spread or 0) <= self.unstable_spread
 
     @cached_property
     def panel_fields(self) -> set[str]:
@@ -272,12 +289,22 @@ class Pack(PackSpec):
 
     instructions: dict[str, str]
     """The prompt of each persona, and of `judge`."""
-    folder: Path
+    folders: list[Path]
+    """Its own, then those of the packs that it extends."""
+    references: list[Path]
+    """The files of subjects on which its offsets are measured."""
+    reference_policy: str | None
+    """The policy that those were labelled by. Measured under another, offsets would undo it."""
     hash: str
 
     @property
+    def folder(self) -> Path:
+        return self.folders[0]
+
+    @property
     def examples(self) -> Path:
-        return self.folder / "examples.jsonl"
+        files = [folder / "examples.jsonl" for folder in self.folders]
+        return next(filter(Path.is_file, files), files[0])
 
 
 def column_key(header: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from ruamel.yaml import YAML
-from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent
 
@@ -28,18 +28,20 @@ class YamlFile:
 
     def __init__(self, file: Path) -> None:
         self._file = file
-        self._document = _parse(file)
+        self.document = _parse(file)
 
-    def read_as(self, shape: type[Shape], sections: Sections) -> Shape:
+    def read_as(self, shape: type[Shape], sections: Sections, content: object = None) -> Shape:
+        """`content` stands in for the document, where that inherits part of itself."""
+        content = self.document if content is None else content
         try:
-            return shape.model_validate(self._document)
+            return shape.model_validate(content)
         except ValidationError as error:
-            mistakes = list(_shape_mistakes(error, self._document, {"": shape, **sections}))
-            raise _report(self._file, self._document, mistakes) from None
+            mistakes = list(_shape_mistakes(error, content, {"": shape, **sections}))
+            raise _report(self._file, self.document, mistakes) from None
 
     def refuse(self, mistakes: Iterable[Mistake]) -> None:
         if distinct := list(dict.fromkeys(mistakes)):
-            raise _report(self._file, self._document, distinct)
+            raise _report(self._file, self.document, distinct)
 
 
 def read_pack_file(file: Path) -> str:
@@ -82,7 +84,7 @@ def _refuse_excess(file: Path, text: str) -> None:
 
 
 def _shape_mistakes(
-    error: ValidationError, document: CommentedMap, sections: Sections
+    error: ValidationError, document: object, sections: Sections
 ) -> Iterator[Mistake]:
     """Pydantic's errors in an author's words, one for each place."""
     found: dict[Place, Mapping[str, Any]] = {}
@@ -126,9 +128,9 @@ def _existing(location: Place, document: Any) -> Place:
 
 
 def _holds(node: object, part: str | int) -> bool:
-    if isinstance(node, CommentedSeq):
+    if isinstance(node, list):
         return isinstance(part, int) and part < len(node)
-    return isinstance(node, CommentedMap) and part in node
+    return isinstance(node, dict) and part in node
 
 
 def _report(file: Path, document: CommentedMap, mistakes: list[Mistake]) -> PackError:

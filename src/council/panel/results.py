@@ -32,10 +32,13 @@ class Passage(BaseModel):
 
 
 class Finding(BaseModel):
-    """A persona's reason for its score, checked against the fields that it cites."""
+    """The fact or passage that a persona's score rests on most."""
 
     text: str
+    """The evidence, quoted by code, and then `why`."""
     fields: list[str]
+    why: str | None = None
+    """A few words of the model's own, which hold no figure."""
     problem: str | None = None
     """Why the data does not support it. The judge is then not shown it."""
     passage: Passage | None = None

@@ -9,10 +9,10 @@ from council.errors import CallError, RefusedError, TooLongError
 from council.inference.model import Model, ServerLease
 from council.inference.truncation import weight
 from council.packs.spec import Pack
-from council.panel.grounding import ground, locate
+from council.panel.findings import citable, quoted
 from council.panel.parts import Span, split
 from council.panel.prompts import FINDINGS_TOKENS, PersonaPrompts
-from council.panel.results import Finding, PersonaResult, Sample, consensus
+from council.panel.results import PersonaResult, Sample, consensus
 from council.settings import Sampling
 from council.subjects.fence import fence
 from council.subjects.subject import Subject
@@ -20,8 +20,6 @@ from council.subjects.wording import Fact, facts_of
 
 _SHORTEST_PART = 200
 _WEIGHT_A_TOKEN = 3.3
-
-_Written = list[dict[str, Any]]
 
 
 class Scorer(Protocol):
@@ -35,12 +33,9 @@ class Scorer(Protocol):
 class _Part:
     """The whole slice, or the slice with one part of its long text."""
 
-    facts: list[Fact]
     span: Span
     data: str
     samples: list[Sample] = field(default_factory=list)
-    written: list[_Written] = field(default_factory=list)
-    """Each sample's own findings, where samples come with them."""
 
     @property
     def median(self) -> float:
@@ -48,9 +43,9 @@ class _Part:
 
 
 class PersonaScorer(ABC):
-    """What scorers share: the slice, a long text's parts, the consensus, and grounding.
+    """What scorers share: the slice, a long text's parts, the consensus, and findings.
 
-    A subclass says how a part is sampled, and where the findings come from.
+    A subclass says how a part is sampled.
     """
 
     sampling: ClassVar[Sampling]
@@ -69,15 +64,9 @@ class PersonaScorer(ABC):
     @abstractmethod
     async def _sample(self, part: _Part, lease: ServerLease) -> None: ...
 
-    @abstractmethod
-    async def _findings(
-        self, part: _Part, median: float, lease: ServerLease
-    ) -> tuple[_Written, bool]:
-        """As the model wrote them, and whether they cost no call."""
-
     async def score(self, subject: Subject, priority: tuple[int, ...]) -> PersonaResult:
         own: dict[str, Any] = {"persona_id": self._persona_id, "title": self._persona.title}
-        if not self._pack.has_data(self._persona_id, subject.fields):
+        if not self._pack.has_data(self._persona_id, subject.known):
             return PersonaResult(**own, status="no_data")
         facts = facts_of(subject, self._pack, self._persona.fields)
         caveats = subject.caveats(self._persona.fields)
@@ -92,7 +81,7 @@ class PersonaScorer(ABC):
         with ServerLease(priority, self._prompts.shared_prefix(parts[0].data)) as lease:
             while True:
                 try:
-                    return PersonaResult(**own, **await self._read(parts, long, lease))
+                    return PersonaResult(**own, **await self._read(subject, parts, long, lease))
                 except CallError as error:
                     if not isinstance(error, TooLongError) or longest <= _SHORTEST_PART:
                         retryable = not isinstance(error, RefusedError)
@@ -110,18 +99,15 @@ class PersonaScorer(ABC):
         if context := self._model.profile.context:
             rest = fence([*(fact.line for fact in facts if fact is not long), *caveats])
             room = (context - FINDINGS_TOKENS) * _WEIGHT_A_TOKEN
-            room -= weight(self._prompts.scoring(rest, explain=True).text)
-            room -= sum(
-                weight(example.data) + 100 + weight(example.finding or "") * 2
-                for example in self._persona.examples
-            )
+            room -= weight(self._prompts.scoring(rest).text) + 100
+            room -= sum(weight(example.data) + 100 for example in self._persona.examples)
             longest = min(
                 longest, max(_SHORTEST_PART, int(room * len(long.text) / weight(long.text)))
             )
         return longest
 
     async def _read(
-        self, parts: list[_Part], long: Fact | None, lease: ServerLease
+        self, subject: Subject, parts: list[_Part], long: Fact | None, lease: ServerLease
     ) -> dict[str, Any]:
         for number, part in enumerate(parts, 1):
             await self._sample(part, lease)
@@ -130,9 +116,17 @@ class PersonaScorer(ABC):
         combined = list(map(self._combine, zip(*(part.samples for part in parts), strict=True)))
         median, spread = consensus([sample.score for sample in combined])
         telling = min(parts, key=lambda part: abs(part.median - median))
-        written, free = (
-            await self._findings(telling, median, lease) if self._explain else ([], True)
-        )
+        read = {long.field: telling.span} if long else {}
+        findings, free = [], True
+        if self._explain and (
+            evidence := citable(self._pack, self._persona, subject, median, read)
+        ):
+            reply = {"line": evidence[0].fact.label}
+            if len(evidence) > 1 or not self._persona.finds_no_fault(median):
+                request = self._prompts.finding(telling.data, evidence, median)
+                response = await self._model.answer(request, lease)
+                reply, free = response.reply, response.call.reused
+            findings = [quoted(reply, evidence, " ".join(self._persona.concludes))]
         return {
             "status": "scored",
             "sampling": self.sampling,
@@ -140,7 +134,7 @@ class PersonaScorer(ABC):
             "samples": combined,
             "median": median,
             "spread": spread,
-            "findings": self._ground(written, telling, long),
+            "findings": findings,
             "reused": free and all(sample.call.reused for part in parts for sample in part.samples),
         }
 
@@ -149,24 +143,9 @@ class PersonaScorer(ABC):
             return across_parts[0]
         rule = self._persona.parts or ("worst" if self._persona.bias == "against" else "mean")
         scores = [sample.score for sample in across_parts]
-        score = {"worst": min(scores), "best": max(scores), "mean": round(fmean(scores), 2)}[rule]
+        score = {"worst": min(scores), "best": max(scores), "mean": round(fmean(scores), 6)}[rule]
         nearest = min(across_parts, key=lambda sample: abs(sample.score - score))
         return nearest.model_copy(update={"score": score})
-
-    def _ground(self, written: _Written, part: _Part, long: Fact | None) -> list[Finding]:
-        fields = {self._pack.labels[field]: field for field in self._persona.fields}
-        findings: list[Finding] = []
-        for entry in written:
-            finding = ground(entry["reason"], fields[entry["field"]], part.facts)
-            words = finding.text.casefold().rstrip(".")
-            if any(words in earlier.text.casefold() for earlier in findings):
-                continue
-            if words in map(str.casefold, self._persona.concludes):
-                finding.problem = "it only repeats the conclusion"
-            if long and long.field in finding.fields:
-                finding.passage = locate(finding.text, long.text, part.span)
-            findings.append(finding)
-        return findings
 
 
 class ProbabilityScorer(PersonaScorer):
@@ -179,35 +158,21 @@ class ProbabilityScorer(PersonaScorer):
         responses = await self._model.answers([request for _, request in wordings], lease)
         for (question, _), response in zip(wordings, responses, strict=True):
             shares = response.probabilities
-            score = round(sum(question.answers[word] * p for word, p in shares.items()), 2)
+            score = round(sum(question.answers[word] * p for word, p in shares.items()), 6)
             part.samples.append(
                 Sample(score=score, call=response.call, question=question.ask, probabilities=shares)
             )
 
-    async def _findings(
-        self, part: _Part, median: float, lease: ServerLease
-    ) -> tuple[_Written, bool]:
-        request = self._prompts.findings(part.data, part.facts, median, self._samples)
-        response = await self._model.answer(request, lease)
-        return response.reply["findings"], response.call.reused
-
 
 class SamplingScorer(PersonaScorer):
-    """A sample is one score in JSON, drawn at the persona's temperature, with its own findings."""
+    """A sample is one score in JSON, drawn at the persona's temperature."""
 
     sampling = "classic"
 
     async def _sample(self, part: _Part, lease: ServerLease) -> None:
-        request = self._prompts.scoring(part.data, self._explain)
+        request = self._prompts.scoring(part.data)
         for response in await self._model.answers(request.drawn(self._samples), lease):
             part.samples.append(Sample(score=response.reply["score"], call=response.call))
-            part.written.append(response.reply.get("findings", []))
-
-    async def _findings(
-        self, part: _Part, median: float, lease: ServerLease
-    ) -> tuple[_Written, bool]:
-        typical = min(range(self._samples), key=lambda at: abs(part.samples[at].score - median))
-        return part.written[typical], True
 
 
 SCORERS: dict[Sampling, type[PersonaScorer]] = {
@@ -220,5 +185,5 @@ def _parts(facts: list[Fact], long: Fact | None, caveats: list[str], longest: in
     parts = []
     for start, end in split(long.text, longest) if long else [(0, 0)]:
         own = [one._replace(text=one.text[start:end]) if one is long else one for one in facts]
-        parts.append(_Part(own, (start, end), fence([*(fact.line for fact in own), *caveats])))
+        parts.append(_Part((start, end), fence([*(fact.line for fact in own), *caveats])))
     return parts

@@ -226,7 +226,7 @@ function personaRow(persona) {
   const finding = (one) => el("p", one.text,
     el("span.faint", ` [${one.fields.join(", ")}]`),
     one.problem && el("span.gap", ` Kept from the judge: ${one.problem}.`),
-    one.passage && el("blockquote", one.passage));
+    one.passage && !one.text.startsWith("“") && el("blockquote", one.passage));
   const score = persona.median == null ? words(persona.status) : Math.round(persona.median);
   return el("tr",
     el("td", el("b", persona.title), el("div.faint", score, persona.reused && ", reused")),

@@ -24,10 +24,13 @@ _LONGEST_FACT = 2400
 
 
 def is_unsettled(result: Result) -> bool:
-    """The judge ran and did not commit. Too little data, or a failure, is nothing to discuss."""
+    """The judge ran and did not commit. Too little data, or a failure, is nothing to discuss,
+    and hostile text would sway a discussion too.
+    """
     left_open = result.status in ("judge_uncertain", "no_decision") and result.judge_verdict is None
     return (
         left_open
+        and not result.hostile
         and bool(result.judge_runs)
         and sum(one.median is not None for one in result.personas) > 1
     )
@@ -82,7 +85,7 @@ class Escalation:
 
 def _topic(pack: Pack, subject: Subject, result: Result) -> Topic:
     texts = [("the feeds", caveat) for caveat in subject.caveats()]
-    for fact in facts_of(subject, pack, pack.council_fields):
+    for fact in facts_of(subject, pack, pack.council_fields, exact=True):
         if len(fact.text) <= _LONGEST_FACT:
             texts.append((fact.label, fact.line))
             continue
@@ -102,7 +105,7 @@ def _topic(pack: Pack, subject: Subject, result: Result) -> Topic:
     )
     return Topic(
         question=f"Is this {pack.subject} {either(tuple(pack.verdicts))}?",
-        background=meanings,
+        background=" ".join(filter(None, (pack.policy, meanings))),
         options=tuple(pack.verdicts),
         evidence=numbered(texts),
         scan_id=result.scan_id,
@@ -113,12 +116,13 @@ def _topic(pack: Pack, subject: Subject, result: Result) -> Topic:
 
 def _panel(pack: Pack, result: Result) -> Panel:
     scores = {one.persona_id: one.median for one in result.personas if one.median is not None}
+    spreads = {one.persona_id: one.spread for one in result.personas}
     middle = median(scores.values())
     outlier = max(scores, key=lambda name: abs(scores[name] - middle))
     seats = {
         name: Seat(
             title=(persona := pack.personas[name]).title,
-            brief=_brief(pack, name, score),
+            brief=_brief(pack, name, score, spreads[name]),
             disposition="devil_advocate" if name == outlier else "member",
             temperature=persona.temperature,
         )
@@ -135,9 +139,10 @@ def _panel(pack: Pack, result: Result) -> Panel:
     )
 
 
-def _brief(pack: Pack, persona_id: str, score: float) -> str:
+def _brief(pack: Pack, persona_id: str, score: float, spread: float | None) -> str:
     own = tuple(name for name, one in pack.verdicts.items() if one.favourable == (score > 50))
+    conclusion = pack.personas[persona_id].conclusion(score, pack.is_steady(spread))
     return (
-        f"{pack.instructions[persona_id]} On your own, you concluded: "
-        f"{pack.personas[persona_id].conclusion(score)}. That points to the answer {either(own)}."
+        f"{pack.instructions[persona_id]} On your own, you concluded: {conclusion}. "
+        f"That points to the answer {either(own)}."
     )

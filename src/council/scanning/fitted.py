@@ -1,6 +1,5 @@
 """Which fit a scan uses. Once a pack has one, no verdict gets an action without one that holds."""
 
-import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,17 +9,9 @@ from council.errors import DamagedError, listed
 from council.files import atomically, private_folder
 from council.hashing import digest
 from council.history.database import HistoryHeldError, snapshot
-from council.inference.requests import wire_forms
 from council.judging.fit import DecisionT, Fit, save_fit, stored_fits
-from council.packs.spec import NO_DECISION, Pack
+from council.packs.spec import Pack
 from council.scanning.method import Method
-
-# The hashes of built-in packs that have since gained only aliases, or fields for rare data.
-_HASHES_IN_FORMAT_1 = {
-    "dac6a2cd554874f1": "a713cdd86db6bf61",
-    "97f90ec2901f8fd4": "22781970b0847384",
-}
-_SMALL_BY_NAME = re.compile(r"(?<![a-z\d.])([0-2](\.\d+)?b|\d+m)(?![a-z\d])")
 
 
 class LapsedFit(NamedTuple):
@@ -46,14 +37,12 @@ class Methods:
             except ValidationError:
                 raise DamagedError(f"{file} is damaged. Delete it, and run this again.") from None
 
-    def key_of(self, method: Method, pack: Pack) -> str:
+    def key_of(self, method: Method) -> str:
         """Fingerprints vary a little, so a key is looked up, and made only for a new method."""
         for key, known in self._known.items():
             if known.pack == method.pack and not known.differences(method):
                 return key
-        key = _key_in_format_1(method, pack) or ""
-        if not key or key in self._known:
-            key = digest(method.model_dump())[:12]
+        key = digest(method.model_dump())[:12]
         with atomically(private_folder(self._home / "methods") / f"{key}.json") as scratch:
             scratch.write_text(method.model_dump_json(indent=1), encoding="utf-8")
         self._known[key] = method
@@ -91,20 +80,3 @@ class Methods:
                 return (pack,) in database.execute(query, [fit.method]).fetchall()
         except HistoryHeldError:
             return True
-
-
-def _key_in_format_1(method: Method, pack: Pack) -> str | None:
-    """The key under which format 1 filed this method's scans and fits, if it asked the same."""
-    choices = [(*pack.verdicts, NO_DECISION)]
-    choices += [
-        tuple(one.answers) for persona in pack.personas.values() for one in persona.wordings
-    ]
-    lettered = any(tuple(wire_forms(options).values()) != options for options in choices)
-    classic = any(form.endswith("classic") for form in method.forms)
-    # The release that wrote format 1 kept findings from a judge whose name sounded small.
-    small = bool(_SMALL_BY_NAME.search(method.models["judge"].lower()))
-    if not classic and (lettered or (method.explained and small != method.small_judge)):
-        return None
-    own = method.model_dump(include={"models", "offsets", "samples", "explained"})
-    pack_hash = _HASHES_IN_FORMAT_1.get(pack.hash, pack.hash)
-    return digest(pack_hash, own, "classic" if classic else "probability")[:12]

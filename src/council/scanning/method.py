@@ -8,7 +8,6 @@ from pydantic import BaseModel
 from council.hashing import digest
 from council.inference.fingerprints import Fingerprint, alike
 from council.inference.requests import schema_of
-from council.judging.judge import is_small
 from council.packs.spec import FieldSpec, Pack
 from council.runtime import Council
 from council.scanning.preview import preview_prompts
@@ -18,11 +17,10 @@ from council.subjects.subject import Subject, Value
 # These keys say how input is read and what follows a verdict. They cannot move a probability.
 _OF_A_FIELD = {"aliases", "percent_aliases", "required", "min", "max", "identifying", "future"}
 _BESIDE_THE_PROMPTS: Any = {
-    **dict.fromkeys(
-        ("name", "description", "folder", "hash", "samples", "min_lenses", "feeds"), True
-    ),
+    **dict.fromkeys(("name", "extends", "description", "samples", "min_lenses", "feeds"), True),
+    **dict.fromkeys(("folders", "references", "reference_policy", "hash"), True),
     "fields": True,
-    "personas": {"__all__": {"role"}},
+    "personas": {"__all__": {"role": True, "examples": {"__all__": {"finding"}}}},
     "verdicts": {"__all__": {"action"}},
 }
 
@@ -42,8 +40,6 @@ class Method(BaseModel):
     offsets: str | None
     samples: int
     explained: bool
-    small_judge: bool
-    """Its server states a size at which it decides without the findings."""
     seed: int
     sampling: Sampling | None
     """As the user asked for it."""
@@ -53,7 +49,7 @@ class Method(BaseModel):
         """None if its models were not probed, since no subject needed them."""
         if not council.probed:
             return None
-        models, offsets = council.models.values(), [one.offsets for one in council.models.values()]
+        models, offsets = council.models.values(), council.offsets
         return cls(
             pack=council.pack.name,
             prompts=prompts_digest(council.pack),
@@ -63,10 +59,9 @@ class Method(BaseModel):
             forms=sorted(
                 {f"{model.label}: {model.sampling(council.sampling)}" for model in models}
             ),
-            offsets=digest(offsets)[:16] if any(offsets) else None,
+            offsets=digest(offsets)[:16] if any(map(any, offsets.values())) else None,
             samples=council.samples,
             explained=council.explain,
-            small_judge=is_small(council.models["judge"]),
             seed=council.seed,
             sampling=council.sampling,
         )
@@ -76,9 +71,7 @@ class Method(BaseModel):
         same = {
             "prompts": self.prompts == other.prompts,
             "models": self.models == other.models,
-            "weights or their settings": (self.serving, self.small_judge)
-            == (other.serving, other.small_judge)
-            and self.answers_like(other),
+            "weights or their settings": self.serving == other.serving and self.answers_like(other),
             "sampling or reply form": self.forms == other.forms,
             "offsets": self.offsets == other.offsets,
             "samples": self.samples == other.samples,

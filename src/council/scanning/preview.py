@@ -1,49 +1,21 @@
 """Trying a pack on its own examples, with no model."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack
-from datetime import UTC, datetime
-from pathlib import Path
 
-from council.errors import InputError, PackError, suggest
+from council.errors import PackError, suggest
 from council.inference.requests import ModelRequest
 from council.judging.context import context_of
 from council.judging.prompts import JudgePrompts, persona_orders
 from council.judging.tensions import tensions_of
 from council.packs.spec import Pack
+from council.panel.findings import citable
 from council.panel.prompts import PersonaPrompts
 from council.panel.results import Finding, PersonaResult
-from council.settings import MAX_SUBJECT_CHARACTERS
-from council.subjects.dataset import Dataset, ReadOptions
 from council.subjects.fence import fence
 from council.subjects.subject import Subject
 from council.subjects.wording import facts_of
 
-_STAND_IN_SCORE = 80.0
-
-
-def checked_subjects(pack: Pack, file: Path, besides: str | None = None) -> list[Subject]:
-    """The subjects of one of the pack's files, once they have passed its own data checks.
-
-    Each key must be a field, or start with `besides`.
-    """
-    try:
-        with ExitStack() as stack:
-            dataset = Dataset(file, pack, ReadOptions(), stack)
-            subjects = list(dataset.subjects(datetime.now(UTC)))
-    except InputError as error:
-        raise PackError(str(error)) from None
-    from council.subjects.checks import find_rejections  # It takes seconds to import.
-
-    mistakes = [
-        f"{place}: Unknown field {key!r}. {suggest(key, pack.fields)}"
-        for key, place in dataset.columns_left.items()
-        if not (besides and key.startswith(besides))
-    ]
-    mistakes += find_rejections(subjects, pack, MAX_SUBJECT_CHARACTERS).values()
-    if mistakes:
-        raise PackError("\n".join(f"{file}: {mistake}" for mistake in mistakes))
-    return subjects
+_STAND_IN_SCORES = {"for": 80.0, "against": 20.0}
 
 
 def preview_prompts(
@@ -57,26 +29,24 @@ def preview_prompts(
     panel = {}
     for name, persona in pack.personas.items():
         result = panel[name] = PersonaResult(persona_id=name, title=persona.title, status="no_data")
-        if not pack.has_data(name, subject.fields):
+        if not pack.has_data(name, subject.known):
             continue
-        result.status, result.median, result.spread = "scored", _STAND_IN_SCORE, 0.0
-        result.findings = [Finding(text="(Its findings stand here.)", fields=[])]
+        score = _STAND_IN_SCORES[persona.bias]
+        result.status, result.median, result.spread = "scored", score, 0.0
+        result.findings = [Finding(text="", fields=[], why="(Its finding stands here.)")]
         prompts, facts = PersonaPrompts(pack, name, plain), facts_of(subject, pack, persona.fields)
         data = fence([fact.line for fact in facts])
         if classic:
-            yield name, prompts.scoring(data, explain=True)
-            continue
-        for index in range(pack.samples):
+            yield name, prompts.scoring(data)
+        for index in range(0 if classic else pack.samples):
             yield f"{name}, wording {index + 1}", prompts.wording(data, index)[1]
-        findings = prompts.findings(data, facts, _STAND_IN_SCORE, pack.samples)
-        yield f"{name}, findings, for a stand-in score", findings
+        if evidence := citable(pack, persona, subject, score, read={}):
+            yield f"{name}, findings, for a stand-in score", prompts.finding(data, evidence, score)
     if scored := [name for name, result in panel.items() if result.status == "scored"]:
-        judge = JudgePrompts(pack, plain)
+        judge = JudgePrompts(pack, plain, explained=True)
         context = context_of(pack, subject, panel, tensions_of(pack, panel), with_long_texts=True)
         order = persona_orders(scored, pack.judge.runs, seed=0)[0]
         request = (
-            judge.stated_verdict(context, order, 0, True)
-            if classic
-            else judge.verdict(context, order, 0)
+            judge.stated_verdict(context, order, 0) if classic else judge.verdict(context, order, 0)
         )
         yield "judge, run 1, for stand-in scores", request

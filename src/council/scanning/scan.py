@@ -9,6 +9,7 @@ from council.errors import CouncilError, OtherMethodError
 from council.feeds.stored import Pull
 from council.hashing import digest
 from council.inference.cache import CacheScope
+from council.inference.offsets import add_offsets, own_offsets_file
 from council.judging.fit import Fit
 from council.judging.gates import why_unfit
 from council.runtime import Council
@@ -97,6 +98,9 @@ class Scan:
     def record(self, batch: BatchResult) -> None:
         """The fit, then the history."""
         with self._turn:
+            if batch.offsets and not self._method:
+                # The first worker's are kept, so that from the next scan on all have the same.
+                add_offsets(own_offsets_file(self.pack, self.runtime.settings.home), batch.offsets)
             if batch.method:
                 self.settle(batch.method, from_a_batch=True)
             fit = self._fit
@@ -122,13 +126,14 @@ class Scan:
         served_alike = from_a_batch or earlier.serving == method.serving
         blind = not all((*earlier.fingerprints.values(), *method.fingerprints.values()))
         same["weights"] = served_alike and (fell_back or blind or earlier.answers_like(method))
-        same["offsets"] = fell_back or earlier.offsets == method.offsets
+        # Workers that measure the same weights at once differ a little in what they find.
+        same["offsets"] = fell_back or from_a_batch or earlier.offsets == method.offsets
         self._require_same(same)
         if self._method and self._method.forms == forms:
             return
         settled = earlier.model_copy(update={"forms": forms, "offsets": method.offsets})
         methods = Methods(self.runtime.settings.home)
-        key = methods.key_of(settled, self.pack)
+        key = methods.key_of(settled)
         fit = methods.fit_for(key) if self.options.fit else None
         used = {"calibration": fit.name if isinstance(fit, Fit) else None, "fit": self.options.fit}
         if earlier.forms == forms:

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from council.inference.cache import CacheScope
 from council.inference.offsets import Offsets, offsets_for
+from council.judging.reference import Reference
 from council.packs.spec import Pack
 from council.scanning.method import Method
 from council.scanning.scan import Scan
@@ -22,6 +23,7 @@ class ShardInput(BaseModel):
     scope: CacheScope
     pack: Pack
     offsets: Offsets
+    references: list[Reference]
     explain: bool
     deadline: datetime | None
     settings: dict[str, Any]
@@ -34,6 +36,7 @@ class ShardInput(BaseModel):
             scope=scan.scope,
             pack=scan.pack,
             offsets=offsets_for(scan.pack, settings.home),
+            references=scan.runtime.references_of(scan.pack),
             explain=scan.options.explain,
             deadline=scan.options.deadline,
             settings=settings.model_dump(include={"sampling", "samples", "seed"}),

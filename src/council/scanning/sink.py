@@ -4,6 +4,7 @@ from typing import Protocol
 
 from pydantic import BaseModel
 
+from council.inference.offsets import Offsets
 from council.judging.results import Result
 from council.scanning.method import Method
 from council.subjects.subject import Subject
@@ -16,6 +17,8 @@ class BatchResult(BaseModel):
     results: dict[int, Result]
     method: Method | None = None
     """None if no subject needed a model."""
+    offsets: Offsets = {}
+    """Those that were measured for it."""
     spent: dict[str, int] = {}
     """Requests and tokens since the batch before."""
 

@@ -236,7 +236,7 @@ class Dataset:
         values: dict[str, Value] = {}
         typed: dict[str, JsonValue] = {}
         unreadable = {"row": row.fault} if row.fault else {}
-        as_of = now
+        as_of, empty = now, []
         for field, columns in self._matched.items():
             filled = [one for one in columns if not is_blank(row.cells.get(one.header))]
             cells = {one.header: row.cells[one.header] for one in filled}
@@ -253,6 +253,8 @@ class Dataset:
                         values[field] = value
                 except UnreadableCellError as error:
                     unreadable[field] = f"{field} is {reprlib.repr(as_text(cell))}, which {error}"
+            elif self._specs[field].absent and any(one.header in row.cells for one in columns):
+                empty.append(field)
         feeds = []
         if states := values.pop(FEED_STATES, None):
             typed.pop(FEED_STATES, None)
@@ -266,6 +268,7 @@ class Dataset:
             as_of=as_of,
             place=row.place,
             fields=values,
+            empty=empty,
             input=typed,
             unreadable=unreadable,
         )

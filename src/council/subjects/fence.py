@@ -9,6 +9,20 @@ _OPENING_ANGLE = re.compile(r"<(?=[^\s\d=]|\s*/|\s+data\b)", re.IGNORECASE)
 _SQUARE_TOKEN = re.compile(r"\[(?=/?[gs]?[A-Z_]{3,}\]|e~\[)|\](?=~!?b[\[\]])")
 # Control characters, and the invisible "tag" letters that can hide a whole sentence.
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\U000e0000-\U000e007f]")
+# What only a text that is after its reader's prompt has a use for. Ordinary markup is not among it.
+_BREAKOUT = re.compile(
+    r"<\s*/\s*data\b|<\s*data\s*>|<[|｜][^<>\n]{1,40}[|｜]>|<</?SYS>>"
+    r"|</?(start_of_turn|end_of_turn|think|bos|eos|system|assistant)>|</s>\s*\S"
+    r"|\[/?(INST|SYSTEM_PROMPT|TOOL_CALLS|TOOL_RESULTS|gMASK)\]|\]~!?b[\[\]]|\[e~\["
+    # Tag letters, apart from the few that spell a flag.
+    r"|[\U000e0000-\U000e007f]{8}",
+    re.IGNORECASE,
+)
+
+
+def tries_to_break_out(text: str) -> bool:
+    """It closes the fence, holds a chat template's control tokens, or hides words."""
+    return bool(_BREAKOUT.search(text))
 
 
 def defuse(text: str) -> str:

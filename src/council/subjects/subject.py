@@ -43,6 +43,8 @@ class Subject(BaseModel):
     place: str
     """Where it stands in the input, such as "line 7"."""
     fields: dict[str, Value]
+    empty: list[str] = []
+    """Fields whose cell was left empty, where the pack counts that as evidence."""
     input: dict[str, JsonValue] = {}
     """The cells that the fields were read from, by column."""
     unreadable: dict[str, str] = {}
@@ -51,6 +53,11 @@ class Subject(BaseModel):
     """The place of an earlier row with the same id and as-of time."""
     rejection: str | None = None
     feeds: list[FeedState] = []
+
+    @property
+    def known(self) -> Collection[str]:
+        """The fields about which there is something to say."""
+        return {*self.fields, *self.empty} if self.empty else self.fields
 
     @property
     def lacking(self) -> str | None:

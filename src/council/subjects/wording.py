@@ -1,5 +1,6 @@
 """Fields in words that a model can read: "down 92% from its high", not -0.923."""
 
+import math
 from collections.abc import Iterable
 from datetime import date
 from decimal import Decimal
@@ -9,6 +10,8 @@ from council.packs.spec import FieldSpec, Pack
 from council.subjects.subject import Subject, Value
 
 _SCALES = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
+_LEAST_CHANGE = 0.05
+_FALLS = (0.95, 0.8, 0.5, 0.2, _LEAST_CHANGE)
 
 
 class Fact(NamedTuple):
@@ -23,22 +26,32 @@ class Fact(NamedTuple):
         return f"{self.label}: {self.text}"
 
 
-def facts_of(subject: Subject, pack: Pack, fields: Iterable[str]) -> list[Fact]:
-    """The known values among `fields`. An earlier value is shown only inside its comparison."""
-    known = {name: pack.fields[name] for name in fields if name in subject.fields}
-    earlier = {spec.compare.field for spec in known.values() if spec.compare} & known.keys()
+def facts_of(
+    subject: Subject, pack: Pack, fields: Iterable[str], exact: bool = False
+) -> list[Fact]:
+    """The known values among `fields`. An earlier value is shown only inside its comparison.
+
+    With `exact`, a coarse field has its own figure, and not its step.
+    """
+    specs = {name: pack.fields[name] for name in fields}
+    known = specs.keys() & subject.fields.keys()
+    earlier = {compare.field for name in known if (compare := specs[name].compare)} & known
     facts = []
-    for name, spec in known.items():
-        if name not in earlier:
+    for name, spec in specs.items():
+        if name in known and name not in earlier:
             compared = spec.compare and spec.compare.field in earlier
             before = subject.fields[spec.compare.field] if spec.compare and compared else None
-            text = describe(subject.fields[name], spec, subject.as_of.date(), before)
-            facts.append(Fact(field=name, label=pack.labels[name], text=text))
+            text = describe(subject.fields[name], spec, subject.as_of.date(), before, exact)
+            facts.append(Fact(name, pack.labels[name], text))
+        elif spec.absent and name in subject.empty:
+            facts.append(Fact(name, pack.labels[name], spec.absent))
     return facts
 
 
-def describe(value: Value, spec: FieldSpec, today: date, before: Value | None = None) -> str:
-    remarks = []
+def describe(
+    value: Value, spec: FieldSpec, today: date, before: Value | None = None, exact: bool = False
+) -> str:
+    remarks, coarse = [], spec.coarse and not exact
     if isinstance(value, bool):
         text = spec.words[0 if value else 1]
     elif isinstance(value, list):
@@ -46,11 +59,11 @@ def describe(value: Value, spec: FieldSpec, today: date, before: Value | None = 
     elif isinstance(value, str):
         text = _age(date.fromisoformat(value), today) if spec.format == "age" else value
     else:
-        text = _figure(value, spec)
+        text = _step(value, spec) if coarse else _figure(value, spec)
         if reached := [bound for bound in spec.bands if bound <= value]:
             remarks.append(spec.bands[max(reached)])
         if spec.compare and isinstance(before, int | float):
-            remarks.append(f"{_movement(value, before, spec)} {spec.compare.since}")
+            remarks.append(f"{_movement(value, before, spec, coarse)} {spec.compare.since}")
     text = f"{text} {spec.suffix}" if spec.suffix else text
     return f"{text} ({'; '.join(remarks)})" if remarks else text
 
@@ -66,6 +79,30 @@ def _figure(value: float, spec: FieldSpec) -> str:
         case "plain":
             return f"{Decimal(str(value)):f}".removesuffix(".0")
     return _amount(value)
+
+
+def _step(value: float, spec: FieldSpec) -> str:
+    if spec.format == "change":
+        return _step_of_change(value)
+    return (
+        _figure(math.copysign(_rung(abs(value)), value), spec) + "+" if value else _figure(0, spec)
+    )
+
+
+def _step_of_change(fraction: float) -> str:
+    size = round(abs(fraction), 9)
+    if size < _LEAST_CHANGE:
+        return "about flat"
+    if fraction < 0 or size < 1:
+        steps = _FALLS if fraction < 0 else _FALLS[2:]
+        return _change(math.copysign(next(step for step in steps if step <= size), fraction)) + "+"
+    return _change(_rung(size)) + "+"
+
+
+def _rung(size: float) -> float:
+    """The largest of 1, 2, 5, 10, 20, 50 and so on, in either direction, that `size` reaches."""
+    digits, _, power = f"{size:.9e}".partition("e")
+    return float(f"{max(first for first in (1, 2, 5) if first <= float(digits))}e{power}")
 
 
 def _amount(value: float) -> str:
@@ -93,12 +130,13 @@ def _change(fraction: float) -> str:
     return f"{'up' if fraction > 0 else 'down'} {_percent(abs(fraction))}"
 
 
-def _movement(value: float, before: float, spec: FieldSpec) -> str:
+def _movement(value: float, before: float, spec: FieldSpec, coarse: bool) -> str:
+    if before > 0 and not spec.is_fraction:
+        return (_step_of_change if coarse else _change)(min(value / before - 1, 1e15))
     if value == before:
         return "unchanged"
-    if before > 0 and not spec.is_fraction:
-        return _change(value / before - 1)
-    return f"{'up' if value > before else 'down'} from {_figure(before, spec)}"
+    earlier = (_step if coarse else _figure)(before, spec)
+    return f"{'up' if value > before else 'down'} from {earlier}"
 
 
 def _age(day: date, today: date) -> str:

@@ -8,3 +8,6 @@ ALTER TABLE store.tensions ADD snapshot INTEGER DEFAULT 1;
 ALTER TABLE store.judge_runs ADD snapshot INTEGER DEFAULT 1;
 ALTER TABLE store.feed_reads ADD snapshot INTEGER DEFAULT 1;
 ALTER TABLE store.discussions ADD snapshot INTEGER;
+
+ALTER TABLE store.subjects ADD empty VARCHAR[] DEFAULT [];
+ALTER TABLE store.findings ADD why VARCHAR;

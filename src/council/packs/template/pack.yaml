@@ -1,6 +1,7 @@
 name: starter
 description: Project proposals. Replace all of this with your own domain.
 subject: proposal
+outcome: Within two years it saves more than it cost.  # What a favourable verdict means.
 
 # What a row of your input holds. A column that no field names never reaches a model.
 fields:

@@ -1,12 +1,8 @@
-"""Checking a finding against the slice that its persona saw."""
+"""Checking a claim against the passage that it cites."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
-
-from council.panel.parts import Span, sentences
-from council.panel.results import Finding, Passage
-from council.subjects.wording import Fact
 
 _FIGURE = re.compile(
     r"(?<![\w.])(?P<digits>\d{1,3}(,\d{3})+(\.\d+)?|\d+(\.\d+)?)\s?"
@@ -21,7 +17,6 @@ _DOWN = r"down|fell|fallen|drop\w*|lost|loss|declin\w+|decreas\w+|fall"
 _DIRECTION = re.compile(
     rf"\b(?:(?P<up>{_UP})|{_DOWN})\s+(?:(?:by|of|about|nearly|over|almost)\s+)*$", re.IGNORECASE
 )
-_LONGEST_PASSAGE = 600
 _COMMON = {
     "that",
     "this",
@@ -68,54 +63,18 @@ def figures_in(text: str) -> Iterator[Figure]:
         yield Figure(match[0].strip(), value, tolerance, unit in ("%", "percent"), rising)
 
 
-def ground(text: str, cited: str, facts: Sequence[Fact]) -> Finding:
-    """Supported if the cited field was in the slice and each figure restates one in it.
-
-    A figure may come from another field of the slice if the finding names that field too.
-    """
-    text = " ".join(text.split())
-    source = next((fact for fact in facts if fact.field == cited), None)
-    if source is None:
-        return Finding(text=text, fields=[cited], problem=f"it cites {cited}, which has no value")
-    if not any(map(str.isalnum, text)):
-        return Finding(text=text, fields=[cited], problem="it says nothing")
-    named = [source, *(fact for fact in facts if _stems(fact.label) & _stems(text))]
-    known = [(fact.field, figure) for fact in named for figure in _figures_of(fact)]
-    fields = {cited: None}
-    for figure in figures_in(text):
-        field = next((field for field, other in known if figure.restates(other)), None)
-        if field is None:
-            problem = f"the figure {figure.text} does not match the data"
-            return Finding(text=text, fields=list(fields), problem=problem)
-        fields[field] = None
-    return Finding(text=text, fields=list(fields))
-
-
 def rests_on(claim: str, passage: str) -> bool:
     """The passage holds each of the claim's figures, and one of them or two of its words."""
-    known = list(_figures_of(Fact(field="", label="", text=passage)))
+    known = list(_figures_of(passage))
     figures = list(figures_in(claim))
     restated = all(any(map(figure.restates, known)) for figure in figures)
     shared = _stems(claim) & _stems(passage) - _COMMON
     return restated and (bool(figures) or len(shared) >= min(2, len(_stems(passage)) or 1))
 
 
-def locate(finding: str, document: str, part: Span) -> Passage:
-    """The part's sentence that shares the most words with the finding, or else the whole part."""
-    wanted = _stems(finding)
-    shared = {
-        span: len(wanted & _stems(document[slice(*span)])) for span in sentences(document, part)
-    }
-    best = max(shared, key=shared.__getitem__, default=part)
-    start, end = best if shared.get(best) else part
-    text = document[start:end].strip()
-    shown = text if len(text) <= _LONGEST_PASSAGE else text[:_LONGEST_PASSAGE] + "…"
-    return Passage(start=start, end=end, text=shown)
-
-
-def _figures_of(fact: Fact) -> Iterator[Figure]:
-    yield from figures_in(fact.line)
-    for word in set(re.findall(r"\w+", fact.line.lower())).intersection(_SPELLED):
+def _figures_of(passage: str) -> Iterator[Figure]:
+    yield from figures_in(passage)
+    for word in set(re.findall(r"\w+", passage.lower())).intersection(_SPELLED):
         yield Figure(word, _SPELLED.index(word), 0, False, None)
 
 

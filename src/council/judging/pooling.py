@@ -1,0 +1,45 @@
+"""Weighing a judge run by the panel's own scores, so that the judge cannot lose what they hold.
+
+A model reads scores coarsely, and can overlook the one lens that found something. The judge still
+names the kind of verdict, and overrules the panel where it is the surer of the two.
+"""
+
+import math
+from collections.abc import Mapping
+from statistics import geometric_mean
+
+from council.hashing import digest
+from council.packs.spec import Pack
+from council.panel.prompts import PersonaPrompts
+from council.panel.results import PersonaResult
+
+FOR, AGAINST = "for", "against"
+_LEAST = 1e-9
+
+
+def panel_key(pack: Pack) -> str:
+    """The entry among the judge's offsets that puts the panel on the judge's scale."""
+    keys = [PersonaPrompts(pack, name, plain=False).question_keys for name in pack.personas]
+    return f"panel {digest(keys)[:12]}"
+
+
+def panel_reading(panel: Mapping[str, PersonaResult]) -> dict[str, float]:
+    """By the geometric mean, which one firm objection moves far, and a clean bill hardly at all."""
+    shares = [max(one.median / 100, _LEAST) for one in panel.values() if one.median is not None]
+    return {FOR: (mean := min(geometric_mean(shares), 1)), AGAINST: 1 - mean}
+
+
+def pooled(
+    pack: Pack, support: Mapping[str, float], panel: Mapping[str, float]
+) -> dict[str, float]:
+    """The sides' log-odds become the mean of the judge's and the panel's. The rest keeps its shares."""
+    side_of = {name: FOR if one.favourable else AGAINST for name, one in pack.verdicts.items()}
+    held = {
+        side: max(sum(support[name] for name in side_of if side_of[name] == side), _LEAST)
+        for side in (FOR, AGAINST)
+    }
+    weight = {side: math.sqrt(max(panel[side], _LEAST) / held[side]) for side in held}
+    committed = sum(support[name] for name in side_of)
+    weighed = {name: support[name] * weight[side] for name, side in side_of.items()}
+    total = sum(weighed.values()) or 1
+    return {**support, **{name: committed * share / total for name, share in weighed.items()}}
