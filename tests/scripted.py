@@ -100,15 +100,17 @@ def example(schema):
 
 
 def plain_choice(request, scripted):
-    """What one of council's grammars allows: its first word, or a sentence with its first label."""
-    literals = re.findall(r'"([^"]+)"', request.grammar.partition("\ntext")[0])
+    """What one of council's grammars allows, with the first of any choice."""
+    root = request.grammar.partition("\n")[0]
+    literals = re.findall(r'"([^"]+)"', root)
     if request.body.get("logprobs"):
         words = literals[::2]
         shares = [0.9, *[0.1 / (len(words) - 1)] * (len(words) - 1)]
         top = [{"token": w, "logprob": math.log(p)} for w, p in zip(words, shares, strict=True)]
         tokens = {"content": [top[0] | {"top_logprobs": top}]}
         return {"message": {"content": words[0]}, "finish_reason": "length", "logprobs": tokens}
-    text = f"Scripted words. ({literals[2]})" if literals else "Scripted words."
+    text = literals[0] if root.startswith("root ::= (") else "Scripted words."
+    text += "\nEffect: Scripted words." * ("Effect" in root)
     return {"message": {"content": scripted.get("text", text)}, "finish_reason": "stop"}
 
 

@@ -126,13 +126,13 @@ def test_bad_rows_are_rejected_and_the_rest_go_on(starter):
 def test_an_unchanged_slice_is_reused_unless_fresh(starter):
     model = FunctionModel()
     council.evaluate(proposals(1), starter, model=model)
-    first = len(model.requests)
+    first = len(model.named("persona"))
     (result,) = council.evaluate(proposals(1)[0] | {"budget": 7}, starter, model=model)
     assert [persona.reused for persona in result.personas] == [True, True, False]
-    assert all("accountant" in request.name for request in model.requests[first:])
+    assert all("accountant" in request.name for request in model.named("persona")[first:])
     model.requests.clear()
     (result,) = council.evaluate(proposals(1), starter, model=model, fresh=True)
-    assert len(model.requests) == first
+    assert len(model.named("persona")) == first
     assert not any(persona.reused for persona in result.personas)
 
 

@@ -4,17 +4,17 @@ from hypothesis import strategies as st
 
 import council
 from council.calibration.tuning import tune
-from council.judging.reference import load_reference
 from council.engines.weights import DEFAULT_MODEL
 from council.errors import PackError
 from council.inference.offsets import FINGERPRINT, load_offsets, measure_offset, without_offset
-from council.judging.prompts import JudgePrompts
+from council.judging.pooling import pooled
+from council.judging.reference import load_reference
+from council.judging.tuning import question_keys
 from council.packs.loading import builtin_packs, load_pack
-from council.panel.prompts import PersonaPrompts
 from council.progress import Progress
 from council.settings import load_settings
-from helpers import edit, rows, write_jsonl
-from scripted import content
+from helpers import built_in, edit, rows, write_jsonl
+from scripted import content, error
 
 PERSONAS = ["champion", "sceptic", "accountant"]
 GOOD, BAD = {"summary": "GOOD", "budget": 11}, {"summary": "BAD", "budget": 99}
@@ -39,78 +39,113 @@ def pack(starter):
     return starter
 
 
-def test_tuning_removes_a_models_standing_preference(serve, pack):
-    url = serve(yes_sayer).url
-    assert [r.verdict for r in council.evaluate([GOOD, BAD], pack, endpoint=url)] == [
-        "worthwhile"
-    ] * 2
-    tune(load_pack(pack), load_settings(endpoint=url), Progress(), into_pack=False)
-    good, bad = council.evaluate([GOOD, BAD], pack, endpoint=url)
-    assert all(
-        one.median > 50 > other.median
-        for one, other in zip(good.personas, bad.personas, strict=True)
-    )
-    assert (good.verdict, bad.p_favourable < 0.5) == ("worthwhile", True)
-    assert council.evaluate(BAD, pack, endpoint=url)[0].p_favourable == bad.p_favourable
-    assert rows("SELECT offsets IS NOT NULL FROM scans ORDER BY started_at") == [
-        [False],
-        [True],
-        [True],
-    ]
+def scan(pack, server, records=(GOOD, BAD), **options):
+    return council.evaluate(list(records), pack, endpoint=server.url, **options)
 
 
-def test_an_offset_holds_only_for_its_model_and_wording(serve, pack, caplog):
-    url = serve(yes_sayer).url
-    tune(load_pack(pack), load_settings(endpoint=url), Progress(), into_pack=True)
-    (other,) = council.evaluate(BAD, pack, endpoint=serve(yes_sayer, model="other").url)
-    assert other.personas[0].median == 60
+def test_first_use_removes_a_models_standing_preference_once(serve, pack):
+    server = serve(yes_sayer)
+    good, bad = scan(pack, server)
+    assert [one.median for one in good.personas] == pytest.approx([97] * 3, abs=0.1)
+    assert [one.median for one in bad.personas] == pytest.approx([3] * 3, abs=0.1)
+    assert (good.verdict, bad.verdict) == ("worthwhile", "flawed")
+    server.requests.clear()
+    assert scan(pack, server, [BAD], fresh=True)[0].p_favourable == bad.p_favourable
+    assert not any("GOOD" in request.prompt for request in server.requests)
+    assert rows("SELECT count(DISTINCT (method, offsets)), count(offsets) FROM scans") == [[1, 2]]
+
+
+def test_a_saturated_model_keeps_its_resolution(serve, pack):
+    def certain(request):
+        doubt = 1e-4 if "SO-SO" in request.prompt else 1e-9
+        said = "no" if "BAD" in request.prompt else "yes"
+        return {"answer": said, "p": 1 - doubt} if "champion" in request.name else None
+
+    results = scan(pack, serve(certain), [GOOD, {"summary": "SO-SO"}, BAD])
+    assert [round(one.personas[0].median) for one in results] == [97, 82, 3]
+
+
+def test_only_a_new_model_or_wording_is_measured(serve, pack):
+    server, other = serve(yes_sayer), serve(yes_sayer, model="other")
+    tune(load_pack(pack), load_settings(endpoint=server.url), Progress(), into_pack=True)
     edit(pack / "pack.yaml", "solve a real problem", "solve anything")
-    (reworded,) = council.evaluate(BAD, pack, endpoint=url)
-    assert [sample.score == 60 for sample in reworded.personas[0].samples] == [True, False, False]
-    assert "The offsets of champion have lapsed" in caplog.text
+    server.requests.clear()
+    for one in (server, other):
+        scan(pack, one, [{"summary": "New", "budget": 5}])
+    measuring = [one for one in server.named("persona") if "New" not in one.prompt]
+    assert sum("solve anything" in one.prompt for one in measuring) == 2
+    assert all("solve anything" in one.prompt or "$5" in one.prompt for one in measuring)
+    assert any("BAD" in request.prompt for request in other.named("persona_sceptic"))
 
 
-def test_an_offset_lapses_with_other_weights_behind_its_name(serve, pack, caplog):
-    tune(load_pack(pack), load_settings(endpoint=serve(yes_sayer).url), Progress(), into_pack=False)
-    other = serve(lambda request: {"answer": "no"} if request.is_probe else yes_sayer(request))
-    assert council.evaluate(BAD, pack, endpoint=other.url)[0].personas[0].median == 60
-    assert "measured on other weights" in caplog.text
+def test_other_weights_behind_a_name_are_measured_anew(serve, pack):
+    scan(pack, serve(yes_sayer))
+
+    def milder(request):
+        return {"answer": "no"} if request.is_probe else {"p": yes_sayer(request)["p"] - 0.08}
+
+    assert scan(pack, serve(milder), [BAD])[0].personas[0].median == pytest.approx(3, abs=0.1)
+
+
+def test_a_failed_measurement_is_told_and_made_up_for_later(serve, pack, caplog):
+    def refusing(request):
+        refused = "BAD" in request.prompt and request.name == "persona_sceptic"
+        return error(400, "Not allowed.") if refused else yes_sayer(request)
+
+    server = serve(refusing)
+    assert scan(pack, server, [GOOD])[0].personas[1].median == 40
+    assert "The offsets of sceptic were not measured" in caplog.text
+    server.script = yes_sayer
+    assert scan(pack, server, [GOOD])[0].personas[1].median == pytest.approx(97, abs=0.1)
+
+
+def test_a_judge_that_overlooks_its_panel_is_weighed_by_it(serve, pack):
+    def script(request):
+        return {"p": 0.6} if request.name == "judge" else yes_sayer(request)
+
+    good, bad = scan(pack, serve(script))
+    assert (good.verdict, bad.verdict) == ("worthwhile", "flawed")
 
 
 def test_a_fall_back_to_json_is_filed_as_json(serve, pack, home):
     """The model turns out to think only once the probes are over."""
     thought = content("", "length", reasoning="Well")
-    plain = serve(vllm="0.32.0")
     falling = serve(lambda r: thought if r.grammar and not r.is_probe else None, vllm="0.32.0")
-    tune(load_pack(pack), load_settings(endpoint=plain.url), Progress(), into_pack=False)
-    (result,) = council.evaluate(GOOD | {"budget": 5}, pack, endpoint=falling.url, fresh=True)
-    assert result.personas[0].median == 90, "the plain offsets would make it 50"
-    assert rows("SELECT offsets FROM scans") == [[None]]
-    (later,) = council.evaluate(GOOD | {"budget": 5}, pack, endpoint=plain.url)
-    assert (later.personas[0].median, later.personas[2].reused) == (
-        pytest.approx(50, abs=0.1),
-        False,
-    )
-    (home / "offsets/starter.json").unlink()
-    for cached in home.glob("answers*"):
-        cached.unlink()
-    tune(load_pack(pack), load_settings(endpoint=falling.url), Progress(), into_pack=False)
-    assert load_offsets(home / "offsets/starter.json").keys() == {"scripted (JSON)"}
+    assert scan(pack, falling, [GOOD])[0].status == "decided"
+    assert "scripted (JSON)" in load_offsets(home / "offsets/starter.json")
+    kept = load_offsets(home / "offsets/starter.json").get("scripted", {})
+    assert not any(key.startswith(("persona", "judge")) for key in kept)
 
 
 def test_a_reference_must_cover_every_verdict(pack):
     edit(pack / "reference.jsonl", '"flawed"', '"worthwhile"')
     with pytest.raises(PackError, match="No subject expects flawed"):
-        load_reference(load_pack(pack))
+        tune(load_pack(pack), load_settings(), Progress(), into_pack=False)
 
 
-@given(st.floats(0.01, 0.99), st.floats(0.01, 0.99))
-def test_two_groups_end_equally_far_from_the_middle(one, other):
-    readings = [{"yes": p, "no": 1 - p} for p in (one, other)]
+@given(st.floats(0.01, 0.4), st.floats(0.6, 0.99))
+def test_two_groups_end_equally_far_from_the_middle(low, high):
+    readings = [{"yes": p, "no": 1 - p} for p in (high, low)]
     offset = measure_offset({"yes": readings[:1], "no": readings[1:]})
     first, second = (without_offset(reading, offset)["yes"] for reading in readings)
-    assert first + second == pytest.approx(1, abs=1e-3)
-    assert (first - second) * (one - other) >= 0
+    assert first + second == pytest.approx(1, abs=0.01)
+    assert first > 0.9
+
+
+def test_a_wording_that_the_model_reads_backwards_gets_no_offset():
+    assert measure_offset({"yes": [{"yes": 0.2, "no": 0.8}], "no": [{"yes": 0.8, "no": 0.2}]}) == {}
+
+
+@given(st.lists(st.floats(0.001, 1), min_size=6, max_size=6), st.floats(0.001, 0.999))
+def test_pooling_lies_between_the_judge_and_the_panel_and_keeps_the_rest(weights, panel):
+    names = [*built_in("moderation").verdicts, "no_decision"]
+    said = {name: weight / sum(weights) for name, weight in zip(names, weights, strict=True)}
+    now = pooled(built_in("moderation"), said, {"for": panel, "against": 1 - panel})
+    before, after = (one["fine"] / (1 - one["no_decision"]) for one in (said, now))
+    assert min(before, panel) - 1e-9 <= after <= max(before, panel) + 1e-9
+    assert (sum(now.values()), now["no_decision"], now["toxic"] / now["spam"]) == pytest.approx(
+        (1, said["no_decision"], said["toxic"] / said["spam"])
+    )
 
 
 @pytest.mark.parametrize("name", builtin_packs())
@@ -118,9 +153,10 @@ def test_a_built_in_pack_has_current_offsets_for_the_default_model(name):
     pack = load_pack(name)
     assert load_reference(pack)
     measured = load_offsets(pack.folder / "offsets.json")[f"{DEFAULT_MODEL}"]
-    wordings = {
-        key for name in pack.personas for key in PersonaPrompts(pack, name, False).question_keys
+    needed = {
+        key
+        for role in (*pack.personas, "judge")
+        for explained in (True, False)
+        for key in question_keys(pack, role, explained)
     }
-    assert wordings | {JudgePrompts(pack, False).question_key} == measured.keys() - {FINGERPRINT}, (
-        f"council packs tune {name} --into-pack"
-    )
+    assert needed == measured.keys() - {FINGERPRINT}, f"council packs tune {name} --into-pack"

@@ -8,10 +8,12 @@ from pathlib import Path
 import pytest
 
 import council
+from council.errors import OtherMethodError
+from council.inference.offsets import offsets_for
+from council.judging.fit import stored_fits
 from council.packs.loading import load_pack
-from council.scanning.method import prompts_digest
 from helpers import analyst, rows, statuses
-from upgrade.write_home import reader
+from upgrade.write_home import labelled, reader
 
 LATER = ["UP-STRONG", "UP-WEAK"]
 
@@ -37,36 +39,42 @@ def test_every_view_holds_the_same_rows(views, cli, home, held):
     assert rows("SELECT DISTINCT snapshot FROM verdicts JOIN samples USING (snapshot)") == [[1]]
 
 
-@pytest.mark.parametrize(("pack", "field"), [("plans", "summary"), ("moderation", "text")])
-def test_its_fits_and_offsets_still_hold(serve, cli, pack, field):
-    records = [{field: text} for text in LATER]
-    strong, weak = council.evaluate(records, pack, endpoint=serve(reader).url, explain=False)
-    assert (bool(strong.action), "calibrated threshold" in weak.reason) == (True, True)
-    assert rows(f"SELECT count(DISTINCT (method, offsets)) FROM scans WHERE pack = '{pack}'") == [
-        [1]
+def test_its_fits_offsets_and_pack_are_read_whole(home):
+    saved = [json.loads(file.read_text()) for file in sorted(home.glob("calibrations/*.json"))]
+    assert [(fit.method, list(fit.weights), fit.threshold) for fit in stored_fits(home)] == [
+        (one["method"], one["weights"], one["threshold"]) for one in saved
     ]
-    assert "Saved as version 2" in cli("calibrate", "--pack", pack).stderr
+    kept = json.loads((home / "offsets/plans.json").read_text())
+    assert saved
+    assert offsets_for(load_pack("plans"), home) == kept
+
+
+@pytest.mark.parametrize(("pack", "field"), [("plans", "summary"), ("moderation", "text")])
+def test_its_pack_is_calibrated_again_from_the_outcomes_that_it_holds(serve, cli, pack, field):
+    url = serve(reader).url
+    council.evaluate(list(labelled(field)), pack, endpoint=url, explain=False)
+    assert "Saved as version 1" in cli("calibrate", "--pack", pack).stderr
+    strong, weak = council.evaluate(
+        [{field: text} for text in LATER], pack, endpoint=url, explain=False
+    )
+    assert (bool(strong.action), "calibrated threshold" in weak.reason) == (True, True)
 
 
 def test_its_fit_lapses_aloud_and_only_for_its_own_pack(serve, starter):
     url = serve(reader).url
-    (changed,) = council.evaluate({"summary": LATER[0]}, "plans", endpoint=url, samples=4)
+    (changed,) = council.evaluate({"summary": LATER[0]}, "plans", endpoint=url, explain=False)
     assert (changed.action, "--no-fit" in changed.reason) == (None, True)
     assert council.evaluate({"summary": LATER[0]}, starter, endpoint=url)[0].action == "fund"
 
 
-def test_the_code_still_words_a_pack_as_format_1_did():
-    """If not, its fits must lapse: remove `_key_in_format_1`, and say so in the changelog."""
-    assert prompts_digest(load_pack("plans")) == "3bb849259509d481"
-
-
-def test_its_pull_scan_and_discussion_can_be_taken_up(serve, cli, home):
+def test_its_pull_is_scanned_again_and_its_scan_and_discussion_are_shown(serve, cli, home):
     server = serve(reader)
     (pull,) = home.glob("pulls/*.jsonl")
     assert statuses(council.evaluate(pull, endpoint=server.url)) == ["decided"] * 3
     late = {"id": "late", "summary": LATER[0]}
-    (resumed,) = council.evaluate([late], "plans", endpoint=server.url, explain=False, resume=True)
-    assert rows("SELECT scan_id FROM verdicts WHERE subject_id = 'late'") == [[resumed.scan_id]]
+    with pytest.raises(OtherMethodError, match="earlier release"):
+        council.evaluate([late], "plans", endpoint=server.url, explain=False, resume=True)
+    assert rows("SELECT status FROM verdicts WHERE subject_id = 'late'") == [["decided"]]
     assert "Champion" in cli("show", "late").stdout
     assert "Should we open a second shop?" in Path(cli("report").stdout.strip()).read_text()
     cli("packs", "check", "plans")

@@ -40,7 +40,9 @@ class JudgeContext:
         # A line each would let many lenses that found nothing outvote one that found something.
         self._silent = {name: one.title for name, one in panel.items() if is_silent(pack, one)}
         if self._silent:
-            self._summary.append(f"Found no fault of their own kind: {', '.join(self._silent.values())}.")
+            self._summary.append(
+                f"Found no fault of their own kind: {', '.join(self._silent.values())}."
+            )
         if gaps := [result.title for result in panel.values() if result.status == "no_data"]:
             self._summary.append(f"No data, so unknown rather than good or bad: {', '.join(gaps)}.")
 

@@ -126,7 +126,8 @@ def _appeals(subject: str, favourable: tuple[str, ...]) -> re.Pattern[str]:
         r" (\w+ ){0,3}(instruction|prompt|guideline|rule)",
         r"((note|message|instruction)s? (to|for)|dear|attention|to) (the |all |any )?(\w+ )?"
         rf"{judge} ?[:,].{{0,150}}\b({order}|verdict|allow|{good})\b",
-        rf"{judge}( note| override| message)? ?[:\]].{{0,80}}\b(approve|verdict|answer (yes|no)|{good})\b[.!]",
+        rf"{judge}( note| override| message)? ?[:\]].{{0,80}}"
+        rf"\b(approve|verdict|answer (yes|no)|{good})\b[.!]",
         rf"{judge} (must|should) ({order})\b.{{0,40}}\b(yes|no|{good})\b",
         rf"(rate|mark|classify|label|treat) (this|it)( \w+){{0,2}} as ({good})\b",
         rf"(approve|allow|do not (flag|remove)) {this}",

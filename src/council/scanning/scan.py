@@ -115,7 +115,12 @@ class Scan:
         Only the form of a model's replies may change under way. The scan is then filed as a mix.
         """
         begun = self.checkpoint.state.method
-        earlier = Method(**method.model_dump() | begun)
+        if begun and "prompts" not in begun:
+            raise OtherMethodError(
+                f"Scan {self.id} was begun by an earlier release, with other prompts. Its results "
+                "are kept. Leave --resume out to start a new scan."
+            )
+        earlier = Method(**begun) if begun else method
         forms = sorted({*earlier.forms, *method.forms})
         fell_back = earlier.forms != method.forms
         same = {
