@@ -9,7 +9,7 @@ import pytest
 
 import council
 from council.calibration.metrics import interval
-from council.judging import prompts
+from council.panel import prompts
 from council.judging.fit import Fit
 from council.packs.loading import load_pack
 from council.scanning import method
@@ -98,7 +98,7 @@ def test_a_changed_prompt_withholds_actions(fitted, starter, monkeypatch, where)
     elif where == "label":
         edit(starter / "pack.yaml", "Expected saving a year", "Savings")
     else:
-        monkeypatch.setattr(prompts, "data_rule", lambda pack: "Other words.")
+        monkeypatch.setattr(prompts, "_DATA_RULE", "Other words.")
         monkeypatch.setattr(method, "_PROMPTS", {})
     results = fitted()
     assert (answers(results), "prompts" in results[0].reason) == ([("decided", None)] * 2, True)
