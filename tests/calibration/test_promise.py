@@ -9,9 +9,9 @@ import pytest
 
 import council
 from council.calibration.metrics import interval
-from council.panel import prompts
 from council.judging.fit import Fit
 from council.packs.loading import load_pack
+from council.panel import prompts
 from council.scanning import method
 from council.scanning.fitted import Methods
 from helpers import edit, proposals, rows, write_jsonl
