@@ -182,7 +182,10 @@ class _Transformer:
         return node("QuantizeLinear", unit, np.float32(1), np.uint8(128)), scale
 
     def _product(self, rows: tuple[str, str], weights: _Matrix) -> str:
-        scales = np.maximum(np.abs(weights).max(axis=1), 1e-12) / 127
+        # A CPU without VNNI sums two neighbouring products in 16 bits, and clips what overflows.
+        # With their weights' sum within a byte nothing can, so every CPU computes the same.
+        largest = (np.abs(one).max(axis=1) for one in (weights, weights[:, ::2] + weights[:, 1::2]))
+        scales = np.maximum(np.maximum(*largest), 1e-12) / 127
         whole = np.rint(weights / scales[:, None]).astype(np.int8).T
         inputs = (rows[0], whole, np.float32(1), scales, np.uint8(128))
         product = self._node("MatMulIntegerToFloat", *inputs, domain="com.microsoft")

@@ -15,7 +15,7 @@ from council.progress import Progress
 DEFAULT_MODEL = "ibm-granite/granite-3.3-2b-instruct"
 DEFAULT_CONTEXT = 8192
 # Raise it with any change to the graph, so that checkpoints are prepared again.
-_GRAPH_VERSION = 1
+_GRAPH_VERSION = 2
 _CHECKPOINT_FILES = re.compile(
     r"[^/]+\.safetensors|(config|tokenizer|tokenizer_config)\.json|chat_template\.jinja"
 )
