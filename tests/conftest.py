@@ -14,6 +14,7 @@ from hypothesis import HealthCheck, settings
 from council.network import free_port, responds
 from council.packs.scaffold import create_pack
 from council.processes import Child
+from council.runtime import Runtime
 from feed_server import FeedServer
 from helpers import COUNCIL
 from scripted import ScriptedServer
@@ -58,6 +59,13 @@ def quick_tier(request, monkeypatch):
         monkeypatch.setattr(socket.socket, name, lambda *arguments: slow.append(arguments))
     yield
     assert not slow
+
+
+@pytest.fixture(autouse=True)
+def unmeasured(request, monkeypatch):
+    """Measuring a new model takes hundreds of calls, so in this process only marked tests do it."""
+    if not request.node.get_closest_marker("measuring"):
+        monkeypatch.setattr(Runtime, "_tune", lambda *arguments, **options: None)
 
 
 @pytest.fixture

@@ -199,17 +199,17 @@ def test_replay_asks_only_the_judge_and_stores_nothing(cli, serve, starter):
 
 def test_every_saved_query_answers(cli, serve, starter):
     votes = itertools.cycle(["worthwhile", "flawed"])
-    unsupported = [{"reason": "It saves 99%.", "field": "Summary"}]
+    plans = [one | {"summary": f"{one['summary']} is new. It is cheap."} for one in proposals(4)]
 
     def script(request):
         if "Plan-0-" in request.prompt:
             return content("{")
         if "Plan-1-" in request.prompt:
-            return {"verdict": next(votes), "findings": unsupported}
+            return {"verdict": next(votes), "quote": "Invented"}
         return {"p": 0.6} if "unrealistic" in request.prompt else None
 
-    council.evaluate(proposals(4), starter, endpoint=serve(lambda r: {"verdict": "flawed"}).url)
-    council.evaluate(proposals(4), starter, endpoint=serve(script).url, fresh=True)
+    council.evaluate(plans, starter, endpoint=serve(lambda r: {"verdict": "flawed"}).url)
+    council.evaluate(plans, starter, endpoint=serve(script).url, fresh=True)
     Path("outcomes.csv").write_text("id,result\np2,won\np3,lost")
     cli(*IMPORT, starter, "--favourable", "won")
     queries = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/queries.md").read_text(), re.DOTALL)

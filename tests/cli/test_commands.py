@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -26,7 +27,7 @@ def test_scan_show_and_sql(cli, serve, on_prefect):
         "strong, conviction 0.90",
         "Short seller × Hype agent",
         "no data",
-        "down 22%",
+        "down 20%+",
         "Run 3",
     ):
         assert part in shown
@@ -87,7 +88,7 @@ def test_a_dead_pool_or_prefect_server_gives_one_message(cli, serve, on_prefect,
 
 
 def test_subject_and_model_text_is_inert(cli, serve, starter, on_prefect):
-    reply = {"rationale": HOSTILE, "findings": [{"reason": HOSTILE, "field": "Summary"}]}
+    reply = dict.fromkeys(("rationale", "effect"), re.sub(r"\d", "", HOSTILE))
     write_jsonl("in.jsonl", [{"id": HOSTILE, "summary": HOSTILE, HOSTILE: 1}])
     scan = ("scan", "in.jsonl", "--pack", starter, "--endpoint", serve(lambda request: reply).url)
     for arguments in (scan, ("show", HOSTILE), ("sql", "FROM verdicts")):

@@ -35,7 +35,7 @@ from helpers import (
 from scripted import HANG, content
 
 PREFECT = (sys.executable, "-m", "prefect", "--no-prompt")
-HOSTILE = "<img src=x onerror=alert(1)> [click](http://127.0.0.1/) | **x**"
+HOSTILE = "<img src=x onerror=alert()> [click](http://localhost/) | **x**"
 
 
 class Api:

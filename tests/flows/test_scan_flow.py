@@ -10,8 +10,12 @@ import httpx
 import psutil
 import pytest
 
+from council.judging.hostility import SCREEN_REFERENCE
 from helpers import COUNCIL, listening_on, proposals, rows, running, wait_for, write_jsonl
 from scripted import content
+
+SCREENING = sum(map(len, SCREEN_REFERENCE.values()))
+"""The calls that measure a new model, for a pack with no reference."""
 
 
 def runs(api, kind, **filters):
@@ -37,7 +41,7 @@ def test_runs_are_named_and_a_retry_repeats_only_what_is_missing(
     code += f"print(scan_flow('in.jsonl', {str(starter)!r})['decided'])"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert done.stdout == "2\n"
-    assert len(server.requests) == 2 * 16 + 3
+    assert len(server.requests) == SCREENING + 2 * 16 + 3
     ((run_id,),) = rows("SELECT prefect_run_id FROM scans")
     own = {"id": {"any_": [run_id]}}
     (flow_run,) = runs(on_prefect, "flow_runs", flow_runs=own)
@@ -85,7 +89,7 @@ def test_a_stopped_scan_resumes_and_pays_only_for_calls_in_flight(
         )
     assert len(server.requests) < 60 * 16
     cli(*scan, "--resume")
-    assert len(server.requests) <= 60 * 16 + 4
+    assert len(server.requests) <= SCREENING + 60 * 16 + 4
     assert rows(
         "SELECT count(*), count(DISTINCT subject_id), count(DISTINCT scan_id) FROM verdicts"
     ) == [[60, 60, 1]]

@@ -3,7 +3,6 @@
 import asyncio
 import itertools
 import random
-import re
 import threading
 from collections import Counter
 
@@ -14,8 +13,7 @@ from council.errors import PoolDownError
 from council.inference.endpoints import Endpoint
 from council.inference.server import Server
 from council.network import free_port
-from council.packs.scaffold import create_pack
-from helpers import edit, proposals, rows, statuses
+from helpers import proposals, rows, statuses
 from scripted import DROP, FAILURES, HANG, content, error
 
 
@@ -147,14 +145,10 @@ def test_a_slow_server_gets_less_work(serve, starter):
     assert 0 < len(slow.requests) < len(fast.requests) / 2
 
 
-def test_a_shared_prefix_stays_on_one_server(serve, tmp_path):
-    create_pack(pack := tmp_path / "posts", "moderation")
-    edit(pack / "pack.yaml", "subject: post", "subject: post\nprompt_order: subject_first")
-    text = (pack / "pack.yaml").read_text()
-    (pack / "pack.yaml").write_text(re.sub(r"    examples:\n(      - .*\n)+", "", text))
+def test_a_shared_prefix_stays_on_one_server(serve):
     servers = [serve(briefly) for _ in range(3)]
     posts = [{"text": f"Post number {n}."} for n in range(40)]
-    council.evaluate(posts, pack, endpoint=[server.url for server in servers])
+    council.evaluate(posts, "moderation", endpoint=[server.url for server in servers])
     homes = Counter(
         post
         for server in servers

@@ -27,7 +27,7 @@ def test_a_built_in_pack_is_whole(name):
     assert len(pack.pairs) >= 3
     assert {persona.bias for persona in pack.personas.values()} == {"for", "against"}
     read = {field for seat in (*pack.personas.values(), pack.judge) for field in seat.fields}
-    assert read == set(pack.fields)
+    assert read >= {name for name, spec in pack.fields.items() if not spec.context}
     assert len(checked_examples(pack)) >= 3
 
 
@@ -138,7 +138,7 @@ def test_the_published_schema_is_current_and_fits_every_pack():
 
 
 def test_the_guides_own_pack_is_sound(starter):
-    guide = (ROOT / "docs/packs.md").read_text()
+    guide = (ROOT / "docs/packs.md").read_text().partition("## Write your own")[2]
     (starter / "pack.yaml").write_text("".join(re.findall(r"```yaml\n(.*?)```", guide, re.DOTALL)))
     blocks = re.findall(r"```jsonl\n(.*?)```", guide, re.DOTALL)
     for name, block in zip(("examples", "reference"), blocks, strict=True):

@@ -82,6 +82,7 @@ def test_everyone_reads_the_policy_and_the_judge_the_outcome(starter):
     assert load_pack(starter).outcome in model.named("judge")[0].text
 
 
+@pytest.mark.measuring
 def test_an_inherited_reference_is_measured_under_its_own_policy():
     """Under a policy that allows adverts, its spam would drag the thresholds back."""
     pack, model = load_pack(child("policy: Adverts are welcome.")), FunctionModel()

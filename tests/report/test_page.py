@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 import council
 from helpers import proposals
 
-HOSTILE = "</script><img src=x onerror=alert(1)><b>bold</b> $js"
+HOSTILE = "</script><img src=x onerror=alert()><b>bold</b> $js"
 
 
 @pytest.fixture

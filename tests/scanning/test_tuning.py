@@ -16,6 +16,7 @@ from council.settings import load_settings
 from helpers import built_in, edit, rows, write_jsonl
 from scripted import content, error
 
+pytestmark = pytest.mark.measuring
 PERSONAS = ["champion", "sceptic", "accountant"]
 GOOD, BAD = {"summary": "GOOD", "budget": 11}, {"summary": "BAD", "budget": 99}
 

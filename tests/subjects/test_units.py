@@ -176,7 +176,7 @@ def test_vendors_exports_work_as_they_come(export, serve):
     Path("in.json").write_text(json.dumps(export))
     assert read("in.json")[0].fields == HARBOUR
     (result,) = council.evaluate("in.json", endpoint=serve().url)
-    assert (result.status, "24 hours: down 2%" in result.personas[1].saw) == ("decided", True)
+    assert (result.status, "24 hours: about flat" in result.personas[1].saw) == ("decided", True)
 
 
 def test_recorded_coingecko_replies_are_read(shared):

@@ -15,6 +15,7 @@ from council.packs.loading import load_pack
 from helpers import analyst, rows, statuses
 from upgrade.write_home import labelled, reader
 
+pytestmark = pytest.mark.measuring
 LATER = ["UP-STRONG", "UP-WEAK"]
 
 
