@@ -10,9 +10,11 @@ from typing import Annotated
 
 import typer
 from council.cli import (
+    backtest,
     calibration,
     deliberation,
     doctor,
+    fits,
     history,
     nightly,
     outcomes,
@@ -44,8 +46,11 @@ for further in (
 ):
     app.command()(further)
 app.command("eval")(calibration.evaluate)
+app.command()(fits.fit)
+app.command()(backtest.backtest)
 app.command()(calibration.calibrate)
 app.command()(calibration.replay)
+app.add_typer(fits.app, name="fits")
 app.add_typer(outcomes.app, name="outcomes")
 app.add_typer(packs.app, name="packs")
 app.add_typer(pool.app, name="pool")

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from council.cli import options as shared
 from council.cli.formats import print_records
-from council.cli.options import Format, FormatOption, column_map
+from council.cli.options import Format, FormatOption
 from council.cli.terminal import say, terminal_progress
 
 
@@ -26,19 +26,10 @@ def evaluate(
     explain: Annotated[
         bool, typer.Option(help="Write findings and a rationale, as a scan does.")
     ] = True,
-    mask: Annotated[
-        bool | None,
-        typer.Option(
-            help="Hide names and dates. It is the default if the pack's subjects have names."
-        ),
-    ] = None,
-    question: Annotated[
-        str | None, typer.Option(help="The single prompt's question, to which yes is unfavourable.")
-    ] = None,
-    repeats: Annotated[int, typer.Option(min=0, help="Rows to run again with another seed.")] = 20,
-    sampled: Annotated[
-        bool, typer.Option(help="Run the two single prompts that write text.")
-    ] = True,
+    mask: shared.MaskOption = None,
+    question: shared.QuestionOption = None,
+    repeats: shared.RepeatsOption = 20,
+    sampled: shared.SampledOption = True,
     encoding: shared.EncodingOption = None,
     sheet: shared.SheetOption = None,
     decimal: shared.DecimalOption = None,
@@ -54,12 +45,7 @@ def evaluate(
 
     rule = LabelRule(label, favourable or (), unfavourable or (), above)
     options = EvalOptions(
-        map=column_map(map),
-        limit=limit,
-        encoding=encoding,
-        sheet=sheet,
-        decimal=decimal,
-        date_order=date_order,
+        **shared.read_options(map, limit, encoding, sheet, decimal, date_order),
         explain=explain,
         mask=mask,
         question=question,
@@ -69,9 +55,7 @@ def evaluate(
     settings = load_settings(endpoint=endpoint, model=model, sampling=sampling)
     with terminal_progress() as progress:
         evaluation = evaluate_labelled(file, load_pack(pack), rule, options, settings, progress)
-    figures = compare(evaluation)
-    rows = _one_column_a_method(figures) if format is Format.table else figures
-    print_records(list(rows[0]), rows, format)
+    print_figures(compare(evaluation), format)
     raise typer.Exit(3 if evaluation.left_out else 0)
 
 
@@ -84,7 +68,7 @@ def calibrate(
         float,
         typer.Option(min=0.001, max=0.5, help="The most wrong verdicts, among those decided."),
     ] = 0.1,
-    confidence: Annotated[float, typer.Option(min=0.5, max=0.999, help="In that promise.")] = 0.95,
+    confidence: shared.ConfidenceOption = 0.95,
     save: Annotated[bool, typer.Option(help="Let later scans use the fit.")] = True,
     format: FormatOption = Format.table,
 ) -> None:
@@ -92,7 +76,7 @@ def calibrate(
     from council.calibration.diagnostics import Diagnostics
     from council.calibration.fitting import fit_and_check, why_unusable
     from council.history.database import snapshot
-    from council.judging.fit import latest_fit
+    from council.learning.store import latest_fit
     from council.packs.loading import load_pack
     from council.scanning.fitted import Methods
     from council.settings import load_settings
@@ -107,7 +91,7 @@ def calibrate(
         )
         tables["unfitted_check"] = [check]
     finally:  # With too few outcomes for a fit, the rest is still worth reading.
-        _print_tables(tables, format)
+        print_tables(tables, format)
     if fit.threshold is None:
         say(
             f"No threshold can promise an error rate of {error_rate:.0%}, so the fit sets none. "
@@ -157,27 +141,37 @@ def replay(
     raise typer.Exit(3 if any(row["after"] == "incomplete" for row in rows) else 0)
 
 
-def _one_column_a_method(figures: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    def cell(own: dict[str, Any], name: str) -> str:
-        value = own[name]
+def print_figures(figures: list[dict[str, Any]], format: Format, by: str = "method") -> None:
+    """A table is turned, since it has many figures of a few methods."""
+    rows = _turned(figures, by) if format is Format.table else figures
+    print_records(list(rows[0]), rows, format)
+
+
+def _turned(figures: list[dict[str, Any]], by: str) -> list[dict[str, Any]]:
+    shown = list(map(_with_intervals_inside, figures))
+    names = [name for name in shown[0] if name != by]
+    return [{"figure": name} | {own[by]: own[name] for own in shown} for name in names]
+
+
+def _with_intervals_inside(row: dict[str, Any]) -> dict[str, str]:
+    def cell(name: str, value: object) -> str:
         if not isinstance(value, float):
             return "" if value is None else str(value)
         span = (
-            f" ({own[name + '_low']:.2f} to {own[name + '_high']:.2f})"
-            if name + "_low" in own
+            f" ({row[f'{name}_low']:.2f} to {row[f'{name}_high']:.2f})"
+            if f"{name}_low" in row
             else ""
         )
         return "" if math.isnan(value) else f"{value:.2f}{span}"
 
-    names = [
-        name for name in figures[0] if name != "method" and not name.endswith(("_low", "_high"))
-    ]
-    return [
-        {"figure": name} | {own["method"]: cell(own, name) for own in figures} for name in names
-    ]
+    return {
+        name: cell(name, value)
+        for name, value in row.items()
+        if not name.endswith(("_low", "_high"))
+    }
 
 
-def _print_tables(tables: dict[str, list[dict[str, Any]]], format: Format) -> None:
+def print_tables(tables: dict[str, list[dict[str, Any]]], format: Format) -> None:
     if format is not Format.table:
         rows = [{"table": name} | row for name, table in tables.items() for row in table]
         columns = list(dict.fromkeys(column for row in rows for column in row))
@@ -187,4 +181,7 @@ def _print_tables(tables: dict[str, list[dict[str, Any]]], format: Format) -> No
     for name, table in tables.items():
         if table:
             print(f"\n{name.replace('_', ' ').capitalize()}", flush=True)
-            print_records(list(table[0]), table, format)
+            if any(name.endswith("_low") for name in table[0]):
+                table = list(map(_with_intervals_inside, table))
+            blank = {column: None for row in table for column in row}
+            print_records(list(blank), [blank | row for row in table], format)

@@ -2,7 +2,7 @@
 
 import sys
 from enum import StrEnum
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -55,7 +55,7 @@ SamplingOption = Annotated[
     typer.Option(help="The default is probability wherever the endpoint allows it."),
 ]
 ExplainOption = Annotated[bool, typer.Option(help="Write findings and a rationale.")]
-FitOption = Annotated[bool, typer.Option(help="Use the pack's calibration, if it has one.")]
+FitOption = Annotated[bool, typer.Option(help="Use the pack's fit, if it has one.")]
 WatchlistOption = Annotated[
     str | None,
     typer.Option(metavar="FILE", help="Pull these assets from the feeds. `default` is built in."),
@@ -99,6 +99,46 @@ UnfavourableOption = Annotated[
 AboveOption = Annotated[
     float | None, typer.Option(help="For numbers: an outcome above this is good.")
 ]
+MaskOption = Annotated[
+    bool | None,
+    typer.Option(help="Hide names and dates. It is the default if the pack's subjects have names."),
+]
+QuestionOption = Annotated[
+    str | None, typer.Option(help="The single prompt's question, to which yes is unfavourable.")
+]
+RepeatsOption = Annotated[int, typer.Option(min=0, help="Rows to run again with another seed.")]
+SampledOption = Annotated[bool, typer.Option(help="Run the two single prompts that write text.")]
+MostJudgedOption = Annotated[
+    int,
+    typer.Option(min=0, metavar="ROWS", help="The most rows to judge. The fields of all teach."),
+]
+BaseRateOption = Annotated[
+    float | None,
+    typer.Option(help="The real share of unfavourable subjects, if the labels' differs."),
+]
+ErrorRatesOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="[ACTION=]RATE", help="The most wrong verdicts, by default 0.1. Repeatable."
+    ),
+]
+ConfidenceOption = Annotated[float, typer.Option(min=0.5, max=0.999, help="In that promise.")]
+ReviewedOption = Annotated[
+    bool, typer.Option("--reviewed", help="These were labelled because they went to review.")
+]
+
+
+def read_options(
+    map: list[str] | None,
+    limit: int | None,
+    encoding: str | None,
+    sheet: str | None,
+    decimal: str | None,
+    date_order: str | None,
+) -> dict[str, Any]:
+    """The keywords of `ReadOptions`."""
+    given = {"limit": limit, "encoding": encoding, "sheet": sheet, "decimal": decimal}
+    return {"map": column_map(map), "date_order": date_order, **given}
 
 
 def column_map(pairs: list[str] | None) -> dict[str, str]:

@@ -26,6 +26,7 @@ def import_(
         list[str] | None,
         typer.Option(metavar="FIELD=COLUMN", help="As in the scan, and for observed_at."),
     ] = None,
+    reviewed: shared.ReviewedOption = False,
     encoding: shared.EncodingOption = None,
     sheet: shared.SheetOption = None,
     decimal: shared.DecimalOption = None,
@@ -44,7 +45,9 @@ def import_(
         map=column_map(map), encoding=encoding, sheet=sheet, decimal=decimal, date_order=date_order
     )
     with terminal_progress() as progress:
-        count, joined = import_outcomes(file, loaded, name or label, rule, options, home, progress)
+        count, joined = import_outcomes(
+            file, loaded, name or label, rule, options, home, progress, reviewed
+        )
     say(f"Imported {count:,} outcomes as {name or label}, for the {loaded.name} pack.")
     if joined is not None:
         say(f"{joined:,} of its verdicts join one of them.")

@@ -1,6 +1,6 @@
 """Verdicts as a person reads them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice, repeat
 from textwrap import shorten
 from typing import TYPE_CHECKING, Any
@@ -31,6 +31,8 @@ def print_scan(scan: "Scan", format: Format) -> None:
     results = zip(scan.checkpoint.results(), scan.kept or repeat({}), strict=False)
     if format is Format.table:
         _print_table(list(islice(results, MOST_TABLE_ROWS)), scan.recorder.counts, scan.discussions)
+        if scan.recorder.counts["decided"]:
+            console().print(inert(scan.notice), style="dim")
         return
     held = {(one.subject_id, one.snapshot): one.answer or one.status for one in scan.discussions}
     escalated = scan.options.escalate
@@ -103,6 +105,12 @@ def print_verdict(verdict: Record) -> None:
     )
     for why in filter(None, (verdict["reason"], verdict["rationale"])):
         output.print(f"\n{inert(why)}")
+    if verdict["status"] == "decided" and not verdict["calibration"]:
+        output.print("No outcome has checked this conviction.", style="dim")
+    if fit := verdict["fit"]:
+        section(f"Fit ({verdict['calibration']})")
+        for line in _fit_lines(verdict, fit):
+            indented(line)
     personas = sorted(verdict["persona_results"], key=lambda persona: persona["position"])
     titles = {persona["persona_id"]: persona["title"] for persona in personas}
     if verdict["tensions"]:
@@ -164,6 +172,22 @@ def print_discussion(document: "DiscussionResult") -> None:
     from council.deliberation.markdown import as_markdown
 
     console().print("", Markdown(inert(as_markdown(document, transcript=False))))
+
+
+def _fit_lines(verdict: Record, fit: Record) -> Iterator[str]:
+    said = verdict["judge_verdict"] or fit["judge_status"]
+    yield (
+        f"The judge alone: {said}, {fit['judge_p_favourable']:.0%} favourable. "
+        f"With the fit: {verdict['p_favourable']:.0%}."
+    )
+    yield from ["What moved it from an average subject, in log-odds:"] * bool(fit["moved_by"])
+    for one in fit["moved_by"]:
+        yield f"  {one['log_odds']:+.2f}  {one['source']}" + f" ({', '.join(one['words'])})" * bool(
+            one["words"]
+        )
+    yield from ["The nearest labelled cases:"] * bool(fit["nearest"])
+    for one in fit["nearest"]:
+        yield f"  {one['subject_id']} ({one['label']}; similarity {one['similarity']:.2f}) {one['excerpt']}"
 
 
 def _outcome(verdict: Record) -> Text:

@@ -1,6 +1,6 @@
-"""Fetching outcomes, and calibrating on them."""
+"""Fetching outcomes, and fitting to them."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from council.flows.alerts import SCHEDULED
 from council.tasks import artifacts
@@ -8,12 +8,9 @@ from council.tasks.common import RunLog
 from prefect import flow
 from pydantic import Field
 
-from council.calibration.diagnostics import Diagnostics
-from council.calibration.fitting import fit_and_check, why_unusable
+from council.calibration.fit_council import FitOptions, fit_council
 from council.calibration.returns import fetch_returns
 from council.errors import FeedError, TooFewOutcomesError
-from council.history.database import snapshot
-from council.judging.fit import latest_fit
 from council.packs.loading import load_pack
 from council.scanning.fitted import Methods
 from council.settings import load_settings
@@ -40,30 +37,39 @@ def calibration_flow(
     outcome: str = "return_30d",
     error_rate: Annotated[float, Field(gt=0, le=0.5)] = 0.1,
     confidence: Annotated[float, Field(ge=0.5, lt=1)] = 0.95,
+    most_judged: Annotated[int, Field(ge=0)] = 0,
 ) -> None:
-    """Fit conviction and the abstention threshold, once there are enough outcomes.
+    """Fit the council to the history's outcomes, once there are enough.
 
     Args:
         pack: The pack whose latest method is fitted.
         outcome: The kind of outcome to fit to.
         error_rate: The most wrong verdicts, among those decided.
         confidence: The confidence in that promise.
+        most_judged: The most stored subjects to judge again, if the method has changed.
     """
-    home, loaded = load_settings().home, load_pack(pack)
+    settings, loaded = load_settings(), load_pack(pack)
+    aims: dict[str, Any] = {"error_rate": error_rate, "confidence": confidence}
+    # What the user asked of the fit in use must outlast a weekly run.
+    if live := [fit for fit in Methods(settings.home).fits_of(loaded.name) if not fit.retired]:
+        aims |= {"error_rates": live[-1].error_rates, "base_rate": live[-1].base_rate}
+    options = FitOptions(outcome=outcome, most_judged=most_judged, **aims)
     try:
-        with snapshot(home) as database:
-            found = Diagnostics(database, loaded.name, outcome)
-        fit, check = fit_and_check(
-            found.agreed, found.method, found.outcome, error_rate, confidence
-        )
+        report = fit_council(None, loaded, options, settings, RunLog())
     except TooFewOutcomesError as error:
         RunLog().note(f"Nothing was fitted. {error}")
         return
-    if cause := why_unusable(fit, check, latest_fit(home, fit.method)):
-        RunLog().warn(f"The fit was not saved, and is not used. {cause}")
-    else:
-        Methods(home).save(fit, loaded)
-    title = (
-        f"{'An unused fit' if cause else f'Version {fit.version}'}, on subjects that it did not fit"
+    (RunLog().note if report.in_effect else RunLog().warn)(report.message)
+    name = f"Version {report.fit.version}" if report.in_effect else "An unused fit"
+    header = (
+        "method",
+        "rows",
+        "auroc",
+        "auroc_low",
+        "auroc_high",
+        "brier",
+        "accuracy",
+        "abstention",
     )
-    artifacts.table("calibration", title, ("Figure", "Value"), list(check.items()))
+    rows = [[one[column] for column in header] for one in report.figures]
+    artifacts.table("calibration", f"{name}, on subjects that it did not fit", header, rows)

@@ -80,6 +80,7 @@ def shard_flow(key: str) -> None:
                 given.pack,
                 given.scope,
                 explain=given.explain,
+                fitted=given.fitted,
                 offsets=given.offsets,
                 references=given.references,
                 deadline=given.deadline,

@@ -37,6 +37,7 @@ def home(tmp_path, tmp_path_factory, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("COUNCIL_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("PREFECT_HOME", str(tmp_path_factory.getbasetemp() / "prefect"))
+    monkeypatch.setenv("COUNCIL_EMBEDDING_MODEL", "none")
     monkeypatch.chdir(tmp_path)
     return tmp_path / "home"
 

@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING, Any
 from council.errors import CouncilError
 
 if TYPE_CHECKING:
-    from council.api import Results, aevaluate, deliberate, eval, evaluate, import_outcomes
+    from council.api import (
+        Results,
+        aevaluate,
+        backtest,
+        deliberate,
+        eval,
+        evaluate,
+        fit,
+        import_outcomes,
+    )
     from council.history.reading import sql
     from council.judging.results import Result
 
@@ -16,9 +25,11 @@ __all__ = [
     "Result",
     "Results",
     "aevaluate",
+    "backtest",
     "deliberate",
     "eval",
     "evaluate",
+    "fit",
     "import_outcomes",
     "sql",
 ]

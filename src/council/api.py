@@ -24,6 +24,7 @@ from council.subjects.sources import Input
 if TYPE_CHECKING:
     import pandas as pd
 
+    from council.calibration.fit_council import FitReport
     from council.calibration.outcomes import Imported
     from council.deliberation.results import DiscussionResult
 
@@ -36,6 +37,8 @@ class Results(list[Result]):
 
     discussions: Sequence["DiscussionResult"] = ()
     """With `escalate`, what each discussion came to."""
+    notice: str = ""
+    """Which fit stands behind the convictions, or that no outcome has checked them."""
     _personas: Sequence[str] = ()
     _kept: dict[_Key, dict[str, object]] = {}
     _rows: dict[_Key, int] = {}
@@ -98,6 +101,7 @@ def _evaluate(
         scan = run_scan(job)
         results = Results(scan.checkpoint.results())
         results.discussions, results._personas = scan.discussions, list(job.pack.personas)
+        results.notice = scan.notice
         keys = list(map(_key, results))
         results._kept = dict(zip(keys, scan.kept, strict=False))
         if hasattr(data, "iloc"):
@@ -141,6 +145,7 @@ def import_outcomes(
     unfavourable: object = (),
     above: float | None = None,
     name: str | None = None,
+    reviewed: bool = False,
     **options: Any,
 ) -> "Imported":
     """As `council outcomes import`. Returns how many were stored, and how many verdicts they join."""
@@ -150,7 +155,7 @@ def import_outcomes(
     rule = LabelRule(label, _several(favourable), _several(unfavourable), above)
     own, settings, _ = _configured("import_outcomes", ReadOptions, options)
     return outcomes.import_outcomes(
-        data, load_pack(pack), name or label, rule, own, settings.home, Progress()
+        data, load_pack(pack), name or label, rule, own, settings.home, Progress(), reviewed
     )
 
 
@@ -177,6 +182,51 @@ def eval(
     figures = pd.DataFrame(compare(evaluation)).set_index("method")
     figures.attrs["left_out"] = evaluation.left_out
     return figures
+
+
+def fit(
+    data: "Input | None" = None,
+    pack: str | Path = "crypto",
+    *,
+    label: str | None = None,
+    favourable: object = (),
+    unfavourable: object = (),
+    above: float | None = None,
+    **options: Any,
+) -> "FitReport":
+    """As `council fit`, from labelled data or from the history. `error_rate` may be a dict by action."""
+    from council.calibration.fit_council import FitOptions, fit_council, source_of
+
+    source = source_of(data, label, _several(favourable), _several(unfavourable), above)
+    own, settings, models = _configured("fit", FitOptions, options)
+    return fit_council(source, load_pack(pack), own, settings, Progress(), models)
+
+
+def backtest(
+    data: Input,
+    pack: str | Path = "crypto",
+    *,
+    label: str,
+    favourable: object = (),
+    unfavourable: object = (),
+    above: float | None = None,
+    **options: Any,
+) -> "pd.DataFrame":
+    """As `council backtest`: one row a verdict. `attrs` has its tables, and `left_out`."""
+    import pandas as pd
+
+    from council.calibration import backtest as testing
+    from council.calibration.labels import LabelRule
+    from council.calibration.performance import performance
+
+    rule = LabelRule(label, _several(favourable), _several(unfavourable), above)
+    own, settings, models = _configured("backtest", testing.BacktestOptions, options)
+    rows, left_out = testing.backtest(
+        data, load_pack(pack), rule, own, settings, Progress(), models
+    )
+    verdicts = pd.DataFrame(rows)
+    verdicts.attrs.update(performance(rows).items(), left_out=left_out)
+    return verdicts
 
 
 def _key(result: Result) -> _Key:

@@ -113,7 +113,9 @@ async def judge(council: Council, batch: Batch) -> Results:
     @cache
     def the_judge() -> Judge:
         kind, explain = JUDGES[model.sampling(council.sampling)], council.explain
-        return kind(pack, model, council.seed, explain, rationale=explain and council.rationales)
+        return kind(
+            pack, model, council.seed, explain, explain and council.rationales, council.fitted
+        )
 
     async def judge_one(at: int) -> Result:
         subject, panel = batch.subjects[at], batch.panels[at]

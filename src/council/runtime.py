@@ -50,6 +50,8 @@ class Council:
 
     rationales: bool = True
     """Whether an explained verdict gets one."""
+    fitted: bool = False
+    """Whether a fit may overrule its judge."""
     measured: Offsets = field(default_factory=dict)
     """The offsets that were measured for it, since its models had none."""
 
@@ -116,6 +118,7 @@ class Runtime:
         deadline: datetime | None = None,
         seed: int | None = None,
         probe: bool = True,
+        fitted: bool = False,
     ) -> Council:
         """Unless `probe` is off or the deadline comes, the models are probed and tuned first.
 
@@ -149,6 +152,7 @@ class Runtime:
             seed=seed,
             sampling=settings.sampling,
             deadline=deadline,
+            fitted=fitted,
         )
         if council.probed:
             self._tune(council, references, keep=offsets is None)

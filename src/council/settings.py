@@ -106,6 +106,7 @@ class Settings(BaseSettings):
     api_key: SecretStr | None = None
     models: dict[str, ModelSettings] = {}
     roles: dict[str, str] = {}
+    embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     sampling: Sampling | None = None
     samples: int | None = Field(None, ge=1, le=100)
     seed: int = 0

@@ -9,7 +9,7 @@ import pytest
 
 import council
 from council.calibration.metrics import interval
-from council.judging.fit import Fit
+from council.learning.fit import Fit
 from council.packs.loading import load_pack
 from council.panel import prompts
 from council.scanning import method

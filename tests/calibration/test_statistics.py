@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from scipy.special import expit, logit
 from sklearn.metrics import roc_auc_score
 
-from council.calibration.fitting import fit_and_check, split, subjects_needed
+from council.calibration.fitting import fit_and_check, split
 from council.calibration.metrics import accuracy_at, auroc
+from council.calibration.promise import subjects_needed
 from council.errors import InputError
 
 pytestmark = pytest.mark.quick

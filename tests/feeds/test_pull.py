@@ -192,9 +192,9 @@ def test_forward_returns_count_vanished_coins_and_an_outage_stores_nothing(feeds
             return None
         at = int(call.path.split("/")[3])
         known = (
-            {"up": 3, "flat": 2, "down": 1, "gone": 9}
+            {"up": 3, "flat": 2, "down": 1, "gone": 9, "bitcoin": 2.5}
             if at > then.timestamp()
-            else dict.fromkeys(("up", "flat", "down", "gone"), 2)
+            else dict.fromkeys(("up", "flat", "down", "gone", "bitcoin"), 2)
         )
         stamp = {"gone": then.timestamp()}
         return {
@@ -217,6 +217,7 @@ def test_forward_returns_count_vanished_coins_and_an_outage_stores_nothing(feeds
         ["flat", 0, True, "beat"],
         ["up", 0.5, True, "beat"],
     ]
+    assert rows("SELECT DISTINCT value - over_bitcoin FROM verdict_outcomes") == [[0.25]]
     assert fetch_returns(load_settings(), Progress()) == []
 
 

@@ -10,7 +10,7 @@ import pytest
 import council
 from council.errors import OtherMethodError
 from council.inference.offsets import offsets_for
-from council.judging.fit import stored_fits
+from council.learning.store import stored_fits
 from council.packs.loading import load_pack
 from helpers import analyst, rows, statuses
 from upgrade.write_home import labelled, reader

@@ -5,16 +5,21 @@ from typing import Any
 import numpy as np
 
 from council.calibration.evaluation import COUNCIL, Evaluation
-from council.calibration.metrics import Rows, accuracy_at, auroc, interval
+from council.calibration.metrics import Rows, accuracy_at, auroc, with_interval
 from council.errors import CallError
 
 COVERAGES = (1.0, 0.7, 0.5)
 
 
-def compare(evaluation: Evaluation) -> list[dict[str, Any]]:
-    """Every method is scored on the same rows: those on which none of them failed."""
+def compare(
+    evaluation: Evaluation, leader: str = COUNCIL, share_favourable: float | None = None
+) -> list[dict[str, Any]]:
+    """Every method is scored on the same rows: those of the `leader` on which none of them failed.
+
+    With a `share_favourable`, accuracy, abstention and the Brier score are as they would be at that share.
+    """
     first = evaluation.first
-    council = first.predictions.get(COUNCIL, {})
+    council = first.predictions.get(leader, {})
     rows = [index for index in sorted(council) if index not in first.failures]
     ranked = [index for index in rows if council[index].score is not None]
     if not ranked:
@@ -23,22 +28,28 @@ def compare(evaluation: Evaluation) -> list[dict[str, Any]]:
     whole = [
         name for name, predictions in first.predictions.items() if predictions.keys() >= set(rows)
     ]
-    return [_figures(evaluation, method, rows, ranked) for method in whole]
+    sides = [evaluation.rows[index].favourable for index in rows]
+    weights = dict.fromkeys(sides, 1.0)
+    if share_favourable:
+        shares = {True: share_favourable, False: 1 - share_favourable}
+        weights = {side: shares[bool(side)] / sides.count(side) for side in weights}
+    weighed = {index: weights[side] for index, side in zip(rows, sides, strict=True)}
+    return [_figures(evaluation, method, leader, weighed, ranked) for method in whole]
 
 
 def _figures(
-    evaluation: Evaluation, method: str, rows: list[int], ranked: list[int]
+    evaluation: Evaluation, method: str, leader: str, rows: dict[int, float], ranked: list[int]
 ) -> dict[str, Any]:
     first, repeat = evaluation.first, evaluation.repeat
     predictions = first.predictions[method]
-    truth = np.array([evaluation.truth[index] for index in ranked])
+    truth = np.array([evaluation.rows[index].favourable for index in ranked])
     scores = np.array([predictions[index].score for index in ranked])
-    councils = np.array([first.predictions[COUNCIL][index].score for index in ranked])
+    councils = np.array([first.predictions[leader][index].score for index in ranked])
     right = np.array(
         [
             np.nan
-            if predictions[index].favourable is None
-            else predictions[index].favourable == evaluation.truth[index]
+            if (side := predictions[index].favourable) is None
+            else evaluation.rows[index].is_right(predictions[index].verdict, side)
             for index in rows
         ],
         float,
@@ -46,11 +57,15 @@ def _figures(
     again = {
         index: one for index, one in repeat.predictions.get(method, {}).items() if index in rows
     }
-    tokens = first.tokens.get(method)
+    tokens, weights = first.tokens.get(method), np.array(list(rows.values()))
+
+    asked = len(evaluation.rows) - len(first.failures)
 
     def accuracy(sample: Rows) -> float:
-        decided = right[sample][~np.isnan(right[sample])]
-        return float(decided.mean()) if len(decided) else np.nan
+        decided = sample[~np.isnan(right[sample])]
+        return (
+            float(np.average(right[decided], weights=weights[decided])) if len(decided) else np.nan
+        )
 
     def lead(sample: Rows) -> float:
         return auroc(truth[sample], councils[sample]) - auroc(truth[sample], scores[sample])
@@ -59,12 +74,16 @@ def _figures(
     for name, statistic, own in (
         ("auroc", lambda sample: auroc(truth[sample], scores[sample]), ranked),
         ("council_lead", lead, ranked),
-        ("accuracy", accuracy, rows),
+        ("accuracy", accuracy, list(rows)),
     ):
-        low, high = interval(statistic, [evaluation.identities[index] for index in own])
-        figures |= {name: statistic(np.arange(len(own))), f"{name}_low": low, f"{name}_high": high}
+        figures |= with_interval(
+            name, statistic, [evaluation.rows[at].subject.identity for at in own]
+        )
     return figures | {
-        "abstention": float(np.isnan(right).mean()),
+        "abstention": float(np.average(np.isnan(right), weights=weights)),
+        "brier": float(
+            np.average((scores - truth) ** 2, weights=[rows[index] for index in ranked])
+        ),
         **{
             f"accuracy_at_{share:.0%}"[:-1]: accuracy_at(truth, scores, share)
             for share in COVERAGES
@@ -75,8 +94,8 @@ def _figures(
         )
         if again
         else None,
-        "prompt_tokens": tokens and round(tokens["prompt_tokens"] / len(rows)),
+        "prompt_tokens": tokens and round(tokens["prompt_tokens"] / asked),
         "uncached_tokens": tokens
-        and round((tokens["prompt_tokens"] - tokens["cached_tokens"]) / len(rows)),
-        "output_tokens": tokens and round(tokens["output_tokens"] / len(rows)),
+        and round((tokens["prompt_tokens"] - tokens["cached_tokens"]) / asked),
+        "output_tokens": tokens and round(tokens["output_tokens"] / asked),
     }

@@ -8,7 +8,7 @@ from duckdb import DuckDBPyConnection as Connection
 from scipy.stats import chi2_contingency
 
 from council.calibration.metrics import auroc, brier, ece, reliability
-from council.errors import InputError, TooFewOutcomesError, suggest
+from council.calibration.stored_labels import chosen_by_verdict, latest_method, outcome_named
 from council.history.reading import records
 from council.subjects.subject import undated
 
@@ -23,28 +23,11 @@ class Diagnostics:
     ) -> None:
         self._database = database
         self._pack = pack
-        latest = self._frame(
-            "SELECT method FROM scans WHERE pack = ? AND method IS NOT NULL ORDER BY started_at DESC LIMIT 1",
-            pack,
-        )
-        if latest.empty:
-            raise TooFewOutcomesError(
-                f"The history holds no scan with the {pack} pack. Run `council scan` first."
-            )
-        self.method: str = method or latest["method"].iloc[0]
-        names = list(
-            self._frame("SELECT DISTINCT name FROM outcomes WHERE pack = ? ORDER BY 1", pack)[
-                "name"
-            ]
-        )
-        if (outcome or names[1:]) and outcome not in names:
-            fix = suggest(outcome or "", names) if names else "Run `council outcomes import` first."
-            kind = TooFewOutcomesError if outcome else InputError
-            raise kind(f"Pass --outcome with the name of an imported outcome. {fix}")
-        self.outcome: str = outcome or next(iter(names), "")
+        self.method = method or latest_method(database, pack)
+        self.outcome = outcome_named(database, pack, outcome)
         self._known = self._frame(
             """SELECT scan_id, subject_id, snapshot, as_of, judged_at, judge_conviction, judge_favourable,
-                favourable, correct
+                favourable, correct, reviewed
             FROM verdict_outcomes SEMI JOIN (FROM scans WHERE method = ?) USING (scan_id)
             WHERE outcome = ? AND status NOT IN ('incomplete', 'rejected')""",
             self.method,
@@ -59,8 +42,10 @@ class Diagnostics:
 
     @property
     def agreed(self) -> pd.DataFrame:
-        """Every verdict with an outcome on which the judge agreed."""
-        return self._known.dropna(subset="correct")
+        """Every verdict on which the judge agreed, with an outcome that is part of a random sample."""
+        known = self._known[~self._known["reviewed"]]
+        chosen = chosen_by_verdict(self._database, self._pack, known["subject_id"])
+        return known[~known["subject_id"].isin(chosen)].dropna(subset="correct")
 
     def tables(self) -> dict[str, Table]:
         return self.skill() | {"stability": self._stability(), "verdict_mix": self._verdict_mix()}

@@ -1,6 +1,5 @@
-"""Fitting conviction to a probability, and choosing the threshold that keeps a promised error rate."""
+"""`council calibrate`: a fit that reads only the judge's conviction, and changes no verdict."""
 
-import math
 from datetime import UTC, datetime
 from typing import Any
 
@@ -10,19 +9,13 @@ from scipy.stats import binom
 from sklearn.linear_model import LogisticRegression
 
 from council.calibration.metrics import brier, ece
+from council.calibration.promise import SHARE, lowest_threshold, subjects_needed
 from council.errors import TooFewOutcomesError
 from council.hashing import digest
-from council.judging.fit import Fit, features
+from council.learning.fit import Fit, features
 
 # Of the subjects, in order of time: the fit, then the threshold, then the check of both.
-_FIT_SHARE, _THRESHOLD_SHARE = 0.35, 0.4
-_CANDIDATES = 5
-
-
-def subjects_needed(error_rate: float, confidence: float) -> int:
-    """The fewest with which even a faultless judge could be given the promise."""
-    faultless = math.ceil(math.log((1 - confidence) / _CANDIDATES) / math.log(1 - error_rate))
-    return math.ceil((faultless + 1) / _THRESHOLD_SHARE)
+_FIT_SHARE = 0.35
 
 
 def split(verdicts: pd.DataFrame) -> list[pd.DataFrame]:
@@ -35,9 +28,7 @@ def split(verdicts: pd.DataFrame) -> list[pd.DataFrame]:
     by_subject = ordered.groupby("subject", sort=False)
     seen = by_subject["as_of"].first()
     subjects = sorted(seen.index, key=lambda subject: (seen[subject], digest(subject)))
-    cuts = [
-        round(len(subjects) * share) for share in (0, _FIT_SHARE, _FIT_SHARE + _THRESHOLD_SHARE, 1)
-    ]
+    cuts = [round(len(subjects) * share) for share in (0, _FIT_SHARE, _FIT_SHARE + SHARE, 1)]
     place, last = by_subject.cumcount(), by_subject["as_of"].transform("size") - 1
     return [
         ordered[
@@ -56,8 +47,8 @@ def fit_and_check(
     if count < needed:
         raise TooFewOutcomesError(
             f"Too few outcomes to fit: {count:,} distinct subjects have both a verdict and an "
-            f"outcome, and an error rate of {error_rate:.0%} needs at least {needed:,}. "
-            f"Import {needed - count:,} more, or raise --error-rate."
+            f"outcome that did not come of a review, and an error rate of {error_rate:.0%} needs "
+            f"at least {needed:,}. Import {needed - count:,} more, or raise --error-rate."
         )
     training, choosing, checking = split(verdicts)
     # Two rows of slight weight, one right and one wrong, keep a faultless judge from a certain 1.
@@ -78,12 +69,17 @@ def fit_and_check(
         error_rate=error_rate,
         confidence=confidence,
     )
-    fit.threshold = _threshold(fit, training, choosing)
+    usual, tested = (_probabilities(fit, part) for part in (training, choosing))
+    fit.threshold = lowest_threshold(usual, tested, choosing["correct"], error_rate, confidence)
     return fit, _check(fit, checking)
 
 
 def why_unusable(fit: Fit, check: dict[str, Any], in_use: Fit | None) -> str | None:
     """Why later scans would be worse off with this fit, by its own check."""
+    if in_use and in_use.has_predictor:
+        return (
+            f"Version {in_use.version} learnt from the whole panel. Run `council fit` to renew it."
+        )
     if check["brier_after"] > check["brier_before"]:
         return (
             f"On subjects that it had not seen, the Brier score went from {check['brier_before']:.3f} "
@@ -111,24 +107,6 @@ def _probabilities(fit: Fit, verdicts: pd.DataFrame) -> np.ndarray:
     return np.array(
         list(map(fit.probability, verdicts["judge_conviction"], verdicts["judge_favourable"]))
     )
-
-
-def _threshold(fit: Fit, training: pd.DataFrame, choosing: pd.DataFrame) -> float | None:
-    """The lowest candidate whose errors are too few for the error rate to be above the promise.
-
-    Each is an exact binomial test on rows that neither the fit nor the candidates have seen, and
-    the candidates share the allowed risk, so the promise holds for any number of rows.
-    """
-    quantiles = np.quantile(_probabilities(fit, training), np.arange(1, _CANDIDATES) / _CANDIDATES)
-    probabilities, wrong = _probabilities(fit, choosing), ~choosing["correct"].to_numpy(bool)
-    for candidate in (0.0, *quantiles):
-        kept = probabilities >= candidate
-        if (
-            binom.cdf(wrong[kept].sum(), kept.sum(), fit.error_rate)
-            <= (1 - fit.confidence) / _CANDIDATES
-        ):
-            return float(candidate)
-    return None
 
 
 def _check(fit: Fit, checking: pd.DataFrame) -> dict[str, Any]:

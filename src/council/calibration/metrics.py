@@ -62,3 +62,10 @@ def interval(statistic: Callable[[Rows], float], subjects: Sequence[str]) -> tup
     values = [value for value in map(statistic, resamples) if not np.isnan(value)]
     low, high = np.percentile(values, [2.5, 97.5]) if values else (np.nan, np.nan)
     return float(low), float(high)
+
+
+def with_interval(
+    name: str, statistic: Callable[[Rows], float], subjects: Sequence[str]
+) -> dict[str, float]:
+    low, high = interval(statistic, subjects)
+    return {name: statistic(np.arange(len(subjects))), f"{name}_low": low, f"{name}_high": high}

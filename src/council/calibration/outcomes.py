@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
+from council.calibration.labelled import Labelled, start_of_day
 from council.calibration.labels import LabelRule
 from council.errors import InputError, listed
 from council.history import journal
@@ -36,10 +37,11 @@ def import_outcomes(
     options: ReadOptions,
     home: Path,
     progress: Progress,
+    reviewed: bool = False,
 ) -> Imported:
     """Store all of the file's outcomes or, if a row is bad, none."""
     now = datetime.now(UTC)
-    labels = {"outcome": rule.field, "observed_at": FieldSpec(type="date", aliases=["date"])}
+    labels = {"outcome": rule.spec, "observed_at": FieldSpec(type="date", aliases=["date"])}
     options = options.model_copy(update={"map": options.map | {"outcome": rule.column}})
     # The pack's fields are read only to derive the ids that a scan of the same file derived.
     optional = {
@@ -53,7 +55,7 @@ def import_outcomes(
     if not dataset.identifies_rows:
         raise InputError(f"{dataset.name} has no id column. Pass --map id=COLUMN.")
     rule = rule.in_unit_of(dataset, "outcome")
-    rule.require_known(subject.fields.get("outcome") for subject in subjects)
+    rule = rule.for_labels((subject.fields.get("outcome") for subject in subjects), pack)
     problems = []
     rows: dict[object, dict[str, Any]] = {}
     unlabelled = 0
@@ -68,17 +70,16 @@ def import_outcomes(
         elif not subject.has_own_id and not subject.fields.keys() & pack.fields.keys():
             problems.append(f"{subject.place}: it has no id")
         else:
-            row = {
-                "pack": pack.name,
-                "name": name,
-                "subject_id": subject.given_id,
-                "as_of": subject.as_of.date() if subject.as_of != now else None,
-                # The start of the day, so that a forward return never joins that day's data.
-                "observed_at": f"{observed}T00:00:00Z" if observed else now,
-                "dated": bool(observed),
-                "favourable": favourable,
-                "value" if isinstance(value, float) else "label": value,
-            }
+            known = Labelled(
+                subject,
+                favourable,
+                value,
+                rule.verdict_of(value),
+                subject.as_of != now,
+                start_of_day(observed),
+                reviewed,
+            )
+            row = outcome_row(pack, name, known, now)
             if rows.setdefault((subject.given_id, row["as_of"] or observed), row) != row:
                 problems.append(
                     f"{subject.place}: an earlier row gives this id and date another outcome"
@@ -91,8 +92,23 @@ def import_outcomes(
         progress.note(
             f"{unlabelled:,} rows have no outcome, or one that is in neither list, and were left."
         )
-    store_outcomes(home, list(rows.values()))
+    store_rows(home, outcomes=list(rows.values()))
     return Imported(len(rows), _joined(home, pack.name, name, list(rows.values())))
+
+
+def outcome_row(pack: Pack, name: str, known: Labelled, now: datetime) -> dict[str, Any]:
+    return {
+        "pack": pack.name,
+        "name": name,
+        "subject_id": known.subject.given_id,
+        "as_of": known.subject.as_of.date() if known.dated else None,
+        "observed_at": known.observed_at or now,
+        "dated": bool(known.observed_at),
+        "favourable": known.favourable,
+        "value" if isinstance(known.value, float) else "label": known.value,
+        "verdict": known.verdict,
+        "reviewed": known.reviewed,
+    }
 
 
 def _joined(home: Path, pack: str, name: str, rows: list[dict[str, Any]]) -> int | None:
@@ -109,10 +125,11 @@ def _joined(home: Path, pack: str, name: str, rows: list[dict[str, Any]]) -> int
         return None
 
 
-def store_outcomes(home: Path, rows: list[dict[str, Any]]) -> None:
+def store_rows(home: Path, **tables: list[dict[str, Any]]) -> None:
     batch = f"outcomes-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}{token_hex(2)}"
     lines = (
-        {"scan_id": batch, "outcomes": rows[start : start + _ROWS_A_LINE]}
+        {"scan_id": batch, table: rows[start : start + _ROWS_A_LINE]}
+        for table, rows in tables.items()
         for start in range(0, len(rows), _ROWS_A_LINE)
     )
     journal.append(home, batch, 1, lines)

@@ -66,7 +66,7 @@ def load_scan(home: Path, scan_id: str | None, limit: int | None) -> StoredScan:
 def replay(
     stored: StoredScan, pack: Pack, judge_prompt: str | None, settings: Settings, progress: Progress
 ) -> list[dict[str, Any]]:
-    """Each subject's answer then and now, both before any calibration. Nothing is stored."""
+    """Each subject's answer then and now, both before any fit. Nothing is stored."""
     if differing := pack.personas.keys() ^ stored.panels[0].keys():
         raise PackError(
             f"The pack and the scan differ in their personas: {listed(sorted(differing))}. "
@@ -100,13 +100,17 @@ def replay(
 
 
 def _change(then: Record, now: Result) -> dict[str, Any]:
-    before, after = then["judge_verdict"] or then["status"], now.verdict or now.status
+    alone = then["fit"] or {
+        "judge_status": then["status"],
+        "judge_p_favourable": then["p_favourable"],
+    }
+    before, after = then["judge_verdict"] or alone["judge_status"], now.verdict or now.status
     return {
         "subject_id": then["subject_id"],
         "before": before,
         "after": after,
         "changed": before != after,
-        "p_favourable_before": then["p_favourable"],
+        "p_favourable_before": alone["judge_p_favourable"],
         "p_favourable_after": now.p_favourable,
         "reason": now.reason,
         "as_of": then["as_of"],

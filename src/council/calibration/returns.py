@@ -1,10 +1,10 @@
-"""Forward returns of past verdicts, against the other assets that were judged that day."""
+"""Forward returns of past verdicts, against the other assets that were judged that day and against Bitcoin."""
 
 from datetime import UTC, date, datetime, timedelta
 from statistics import median
 from typing import Any, NamedTuple
 
-from council.calibration.outcomes import store_outcomes
+from council.calibration.outcomes import store_rows
 from council.errors import FeedError
 from council.feeds.prices import PRICES, prices_at
 from council.feeds.services.coingecko import COINGECKO, markets_of
@@ -15,6 +15,7 @@ from council.progress import Counting, Progress
 from council.settings import Settings
 
 HORIZONS = (7, 30, 90)
+_BITCOIN = "bitcoin"
 
 
 class _Cohort(NamedTuple):
@@ -50,9 +51,11 @@ def fetch_returns(settings: Settings, progress: Progress) -> list[dict[str, Any]
                     "outcome": f"return_{cohort.days}d",
                     "assets": len(cohort.ids),
                 }
-                summary |= dict.fromkeys(("stored", "vanished", "median_return", "error"))
+                summary |= dict.fromkeys(
+                    ("stored", "vanished", "median_return", "bitcoin_return", "error")
+                )
                 try:
-                    summary |= _store(cohort, await _returns(session, cohort), settings)
+                    summary |= _store(cohort, *await _returns(session, cohort), settings)
                 except FeedError as error:
                     summary["error"] = f"{error}. It is tried again next time."
                 summaries.append(summary)
@@ -62,11 +65,13 @@ def fetch_returns(settings: Settings, progress: Progress) -> list[dict[str, Any]
     return run_aside(fetch_all())
 
 
-async def _returns(session: FeedSession, cohort: _Cohort) -> dict[str, float | None]:
-    """None for a coin that vanished. One that still trades, and has no past price, is left out."""
-    client = session.client(PRICES)
-    first = await prices_at(client, cohort.ids, cohort.start)
-    last = await prices_at(client, cohort.ids, cohort.start + timedelta(days=cohort.days))
+async def _returns(
+    session: FeedSession, cohort: _Cohort
+) -> tuple[dict[str, float | None], float | None]:
+    """Each coin's and Bitcoin's. None for one that vanished; one with no past price is left out."""
+    client, ids = session.client(PRICES), list(dict.fromkeys([*cohort.ids, _BITCOIN]))
+    first = await prices_at(client, ids, cohort.start)
+    last = await prices_at(client, ids, cohort.start + timedelta(days=cohort.days))
     returns: dict[str, float | None] = {
         one: last[one] / first[one] - 1 for one in cohort.ids if first.get(one) and one in last
     }
@@ -86,10 +91,13 @@ async def _returns(session: FeedSession, cohort: _Cohort) -> dict[str, float | N
             if one.price and (one.last_updated or week_ago) > week_ago
         }
         returns |= dict.fromkeys(one for one in missing if one not in trading)
-    return returns
+    is_priced = first.get(_BITCOIN) and _BITCOIN in last
+    return returns, last[_BITCOIN] / first[_BITCOIN] - 1 if is_priced else None
 
 
-def _store(cohort: _Cohort, returns: dict[str, float | None], settings: Settings) -> dict[str, Any]:
+def _store(
+    cohort: _Cohort, returns: dict[str, float | None], bitcoin: float | None, settings: Settings
+) -> dict[str, Any]:
     values = {one: -1.0 if value is None else value for one, value in returns.items()}
     middle = median(values.values())
     rows = [
@@ -103,9 +111,15 @@ def _store(cohort: _Cohort, returns: dict[str, float | None], settings: Settings
             "favourable": value > middle,
             "label": "vanished" if returns[one] is None else "beat" if value > middle else "lagged",
             "value": value,
+            "over_bitcoin": None if bitcoin is None else value - bitcoin,
         }
         for one, value in values.items()
     ]
-    store_outcomes(settings.home, rows)
+    store_rows(settings.home, outcomes=rows)
     vanished = sum(value is None for value in returns.values())
-    return {"stored": len(rows), "vanished": vanished, "median_return": middle}
+    return {
+        "stored": len(rows),
+        "vanished": vanished,
+        "median_return": middle,
+        "bitcoin_return": bitcoin,
+    }

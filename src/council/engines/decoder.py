@@ -1,6 +1,5 @@
 """Running a prepared graph on ONNX Runtime: from sequences of tokens to each one's next logits."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,13 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from council.engines.checkpoint import Checkpoint
+from council.engines.onnx_runtime import onnxruntime
 from council.engines.prefixes import PrefixTree
 from council.errors import EngineError
 from council.processes import usable_cores
-
-# ONNX Runtime reports to its maker unless this is set before it is imported.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-import onnxruntime
 
 _CACHE_BYTES = 1_250_000_000
 _STEP_TOKENS = 256

@@ -119,4 +119,6 @@ def verdict_in_full(
         views = [view for view in SUBJECT_TABLES if view != "verdicts"]
         details = {view: select(view, f"{scan} AND {wanted}") for view in views}
         details["discussions"] = select("discussions", f"{scan} AND {wanted}")
-        return found[0] | {"subject": details.pop("subjects")[0]} | details
+        (own,) = select("scans", f"scan_id = {literal(found[0]['scan_id'])}")
+        about = {"subject": details.pop("subjects")[0], "calibration": own["calibration"]}
+        return found[0] | about | details

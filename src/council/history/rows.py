@@ -7,7 +7,7 @@ from council.history.journal import Line
 from council.judging.results import Result
 from council.subjects.subject import Subject
 
-_JUDGES_OWN = {"judge_verdict", "judge_conviction", "judge_favourable"}
+_BEHIND_A_VERDICT = {"judge_verdict", "judge_conviction", "judge_favourable", "hostile", "fit"}
 
 
 def scan_line(row: dict[str, Any]) -> Line:
@@ -20,7 +20,7 @@ def subject_line(
     tables: dict[str, list[dict[str, Any]]] = {
         "verdicts": [
             result.summary()
-            | result.model_dump(include=_JUDGES_OWN)
+            | result.model_dump(include=_BEHIND_A_VERDICT)
             | {"pack": pack, "judged_at": judged_at}
         ],
         "subjects": [

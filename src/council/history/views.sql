@@ -3,7 +3,7 @@ CREATE OR REPLACE VIEW scans AS FROM store.scans;
 COMMENT ON VIEW scans IS 'One row a scan: its pack, models, times, counts and tokens. finished_at is null until it ends well.';
 
 CREATE OR REPLACE VIEW verdicts AS FROM store.verdicts;
-COMMENT ON VIEW verdicts IS 'One row a scan, subject and snapshot, which is 1 unless the input has the subject on several dates. verdict, conviction and action are null unless status is decided; reason then says why.';
+COMMENT ON VIEW verdicts IS 'One row a scan, subject and snapshot, which is 1 unless the input has the subject on several dates. verdict, conviction and action are null unless status is decided; reason then says why. fit holds what a fit did to it.';
 
 CREATE OR REPLACE VIEW subjects AS FROM store.subjects;
 COMMENT ON VIEW subjects IS 'One row a scan and subject: input holds the cells that were used, as given, fields what they were read as, and empty the fields whose absence is evidence.';
@@ -26,9 +26,14 @@ COMMENT ON VIEW judge_runs IS 'One row a run of the judge, with the order in whi
 CREATE OR REPLACE VIEW outcomes AS FROM store.outcomes;
 COMMENT ON VIEW outcomes IS 'One row a known outcome of a subject. With as_of, it belongs only to verdicts on data of that day.';
 
+CREATE OR REPLACE VIEW labelled_subjects AS FROM store.labelled_subjects;
+COMMENT ON VIEW labelled_subjects IS 'One row a subject of a file that council fit learnt from. Its label is in outcomes.';
+
 CREATE OR REPLACE VIEW verdict_outcomes AS
-SELECT v.* EXCLUDE (snapshot), o.name AS outcome, o.observed_at, o.favourable, o.label, o.value,
-    v.judge_favourable = o.favourable AS correct, v.snapshot
+SELECT v.* EXCLUDE (snapshot, hostile, fit), o.name AS outcome, o.observed_at, o.favourable, o.label, o.value,
+    coalesce(v.judge_verdict = o.verdict, v.judge_favourable = o.favourable) AS correct,
+    v.snapshot, v.hostile, v.fit, o.as_of AS outcome_as_of, o.dated AS outcome_dated,
+    o.verdict AS outcome_verdict, coalesce(o.reviewed, false) AS reviewed, o.over_bitcoin
 FROM store.verdicts AS v
 JOIN store.outcomes AS o ON o.pack = v.pack AND o.subject_id = v.subject_id
 LEFT JOIN store.scans AS s ON s.scan_id = v.scan_id

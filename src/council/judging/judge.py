@@ -29,9 +29,16 @@ class Judge(ABC):
     sampling: ClassVar[Sampling]
 
     def __init__(
-        self, pack: Pack, model: OffsetModel, seed: int, explained: bool, rationale: bool
+        self,
+        pack: Pack,
+        model: OffsetModel,
+        seed: int,
+        explained: bool,
+        rationale: bool,
+        fitted: bool,
     ) -> None:
-        """An `explained` panel has findings."""
+        """An `explained` panel has findings. A `fitted` verdict may yet change its side."""
+        self._fitted = fitted
         self._pack = pack
         self._model = model
         self._seed = seed
@@ -91,9 +98,11 @@ class Judge(ABC):
             how: dict[str, Any] = {"sampling": self.sampling, "persona_order": order}
             runs.append(JudgeRun(**self._read(response, context), **how, call=response.call))
         decision = agreement_gate(self._pack, runs)
-        if decision.judge_favourable is not False and await is_hostile(
+        is_condemned = decision.judge_favourable is False
+        decision.hostile = (self._fitted or not is_condemned) and await is_hostile(
             self._pack, subject, self._model, self.sampling == "probability", lease
-        ):
+        )
+        if decision.hostile and not is_condemned:
             return withheld(decision), runs
         if self._with_rationale and decision.status != "judge_uncertain":
             verdict = decision.verdict or NO_DECISION

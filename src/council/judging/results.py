@@ -41,6 +41,34 @@ class JudgeRun(BaseModel):
     call: Call
 
 
+class Influence(BaseModel):
+    """How far one source moved a fitted verdict from that of an average subject."""
+
+    source: str
+    log_odds: float
+    """Above 0 is for the subject."""
+    words: list[str] = []
+
+
+class NearCase(BaseModel):
+    """A labelled subject that resembles the one judged."""
+
+    subject_id: str
+    label: str
+    favourable: bool
+    similarity: float
+    excerpt: str
+
+
+class Weighing(BaseModel):
+    """What a fit did to the judge's decision."""
+
+    judge_status: Status
+    judge_p_favourable: float | None
+    moved_by: list[Influence]
+    nearest: list[NearCase]
+
+
 class Decision(BaseModel):
     """A verdict, or the reason why there is none."""
 
@@ -52,9 +80,10 @@ class Decision(BaseModel):
     reason: str | None = None
     rationale: str | None = None
     judge_verdict: str | None = None
-    """What the judge's runs agreed on, before any calibration. So are the next two."""
+    """What the judge's runs agreed on, before any fit. So are the next two."""
     judge_conviction: float | None = None
     judge_favourable: bool | None = None
+    fit: Weighing | None = None
     hostile: bool = False
     """Its text works on its judges, so nothing may clear it but a person."""
     retryable: bool = False

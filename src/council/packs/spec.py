@@ -189,6 +189,10 @@ class Verdict(Spec):
     action: Name | Annotated[dict[Annotated[float, Field(ge=0, le=1)], Name], Field(min_length=1)]
     """One action, or actions by the least conviction that each needs, starting at 0."""
 
+    @property
+    def actions(self) -> list[str]:
+        return [self.action] if isinstance(self.action, str) else list(self.action.values())
+
     def action_at(self, conviction: float) -> str:
         if isinstance(self.action, str):
             return self.action

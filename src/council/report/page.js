@@ -78,7 +78,7 @@ function heading({ scan, subjects }) {
     el("h1", `Council: ${scan.pack}, ${when(scan.started_at)}`),
     el("p", tally.join(" · ")),
     el("p.faint", `Scan ${scan.scan_id} · ${models} · conviction is `,
-      scan.calibration ? "calibrated" : "the model's own, and not a chance of being right"),
+      scan.calibration ? `fitted (${scan.calibration})` : "the model's own: no outcome has checked it"),
     alerts.filter(Boolean).map((text) => el("p.alert", text)),
   ];
 }
@@ -252,6 +252,23 @@ function discussion(held) {
   ];
 }
 
+function fitted({ fit, judge }, subject) {
+  const side = (good, text) => el(`span.tag${good ? ".good" : ".bad"}`, text);
+  const influence = (one) => el("tr",
+    el("td.short", side(one.log_odds > 0, `${one.log_odds > 0 ? "+" : ""}${one.log_odds.toFixed(2)}`)),
+    el("td", one.source, el("div.faint", one.words.join(", "))));
+  const near = (one) => el("tr",
+    el("td.short", side(one.favourable, one.label)),
+    el("td", one.excerpt, el("div.faint", `${one.subject_id} · similarity ${one.similarity.toFixed(2)}`)));
+  return [
+    el("p", `The judge alone: ${words(judge ?? fit.judge_status)}, ${percent(fit.judge_p_favourable)} favourable. `,
+      `With the fit: ${percent(subject.p)}.`),
+    el("div.plots",
+      el("div", table(["Log-odds", "What moved it"], fit.moved_by.map(influence))),
+      el("div", table(["Label", "Nearest labelled cases"], fit.nearest.map(near)))),
+  ];
+}
+
 async function openSubject(subject) {
   const at = content.subjects.indexOf(subject);
   const chunk = await unpack(content.details[Math.floor(at / content.chunk)]);
@@ -266,6 +283,7 @@ async function openSubject(subject) {
     subject.verdict && el("p.faint", `Conviction ${subject.conviction.toFixed(2)} · action: ${words(subject.action ?? "none")}`),
     el("p", subject.why),
     gaps(subject),
+    detail.fit && fitted(detail, subject),
     detail.personas.length > 0 && [
       el("div.plots",
         el("div", scoreChart(detail), el("p.faint", "A dot is a median, its bar the spread, and a dotted line a pair.")),

@@ -49,13 +49,14 @@ SELECT
         'id', subject_id, 'snapshot', snapshot,
         'day', if(max(snapshot) OVER (PARTITION BY subject_id) > 1, as_of::DATE, NULL),
         'name', left(coalesce(fields ->> 'name', fields ->> 'title', fields ->> 'text'), 80),
-        'status', status, 'verdict', verdict, 'favourable', judge_favourable, 'conviction', round(conviction, 6),
+        'status', status, 'verdict', verdict,
+        'favourable', if(fit IS NULL, judge_favourable, p_favourable > 0.5), 'conviction', round(conviction, 6),
         'action', action, 'p', round(p_favourable, 4), 'why', concat_ws(' ', reason, rationale),
         'new', len(history) = 1, 'unavailable', coalesce(unavailable, []), 'discussed', discussed
     )::VARCHAR,
     json_object(
         'personas', coalesce(personas, []), 'pairs', coalesce(pairs, []), 'feeds', coalesce(feeds, []),
-        'history', history, 'discussion', discussion
+        'history', history, 'discussion', discussion, 'fit', fit, 'judge', judge_verdict
     )::VARCHAR
 FROM own
 JOIN (SELECT subject_id, snapshot, position, fields FROM subjects WHERE scan_id = $scan) USING (subject_id, snapshot)

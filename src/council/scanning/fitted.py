@@ -1,17 +1,48 @@
 """Which fit a scan uses. Once a pack has one, no verdict gets an action without one that holds."""
 
+from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic import ValidationError
 
-from council.errors import DamagedError, listed
+from council.errors import ConfigError, DamagedError, listed
 from council.files import atomically, private_folder
 from council.hashing import digest
 from council.history.database import HistoryHeldError, snapshot
-from council.judging.fit import DecisionT, Fit, save_fit, stored_fits
+from council.judging.results import Decision, Result
+from council.learning.fit import Fit
+from council.learning.statement import Statement
+from council.learning.store import predictor_of, save_fit, stored_fits
 from council.packs.spec import Pack
 from council.scanning.method import Method
+from council.settings import Settings
+from council.subjects.subject import Subject
+
+if TYPE_CHECKING:
+    from council.learning.fitted_council import FittedCouncil
+    from council.learning.predictor import Predictor
+
+_Results = dict[int, Result]
+
+
+class FitInUse:
+    """A fit that holds for a scan, with its predictor if it has one."""
+
+    def __init__(self, pack: Pack, fit: Fit, settings: Settings) -> None:
+        self.fit, self.notice = fit, fit.notice
+        self.council = _fitted_council(pack, fit, settings) if fit.has_predictor else None
+        self._pack = pack
+
+    def apply(self, results: _Results, subject_at: Callable[[int], Subject]) -> _Results:
+        """A subject that the judge never saw stays as it is: a fit is no stand-in for a panel."""
+        judged = {at: one for at, one in results.items() if one.judge_runs}
+        if self.council:
+            statements = list(map(Statement.of, judged.values()))
+            decisions = self.council.decide(list(map(subject_at, judged)), statements)
+            judged = dict(zip(judged, map(_overruled, judged.values(), decisions), strict=True))
+        return results | {at: self.fit.apply(one, self._pack) for at, one in judged.items()}
 
 
 class LapsedFit(NamedTuple):
@@ -19,9 +50,12 @@ class LapsedFit(NamedTuple):
 
     notice: str
 
-    def apply(self, decision: DecisionT, pack: Pack) -> DecisionT:
+    def apply(self, results: _Results, subject_at: Callable[[int], Subject]) -> _Results:
         withheld = {"action": None, "reason": self.notice}
-        return decision.model_copy(update=withheld) if decision.action else decision
+        return {
+            at: one.model_copy(update=withheld) if one.action else one
+            for at, one in results.items()
+        }
 
 
 class Methods:
@@ -48,25 +82,32 @@ class Methods:
         self._known[key] = method
         return key
 
-    def fit_for(self, key: str) -> Fit | LapsedFit | None:
-        if own := [fit for fit in self._fits if fit.method == key]:
-            return own[-1]
-        method = self._known[key]
-        if not (others := [fit for fit in self._fits if self._is_of(fit, method.pack)]):
+    def fit_for(self, key: str, pack: Pack, settings: Settings) -> FitInUse | LapsedFit | None:
+        """If this method's fits were all rolled back, it is unfitted by choice."""
+        own, method = [fit for fit in self._fits if fit.method == key], self._known[key]
+        if not (live := [fit for fit in own or self.fits_of(method.pack) if not fit.retired]):
             return None
-        latest = max(others, key=lambda fit: fit.fitted_at)
+        latest = live[-1]
         basis = self._known.get(latest.method)
-        changes = f" (changed: {listed(basis.differences(method))})" if basis else ""
+        changes = latest.changes_in(pack) if own else basis.differences(method) if basis else []
+        if own and not changes:
+            return FitInUse(pack, latest, settings)
+        changed = f" (changed: {listed(changes)})" if changes else ""
         return LapsedFit(
             f"No action is given, since the fit of {latest.fitted_at:%Y-%m-%d} was made for another "
-            f"method{changes}. Run `council calibrate` again, or scan with --no-fit."
+            f"method{changed}. Run `council fit` again, or scan with --no-fit."
         )
 
-    def save(self, fit: Fit, pack: Pack) -> None:
+    def save(self, fit: Fit, pack: Pack, predictor: "Predictor | None" = None) -> None:
         """With its method inside, so that the file alone says what it holds for."""
         basis = self._known.get(fit.method)
         fit.pack, fit.basis = pack.name, basis.model_dump() if basis else None
-        save_fit(self._home, fit)
+        save_fit(self._home, fit, predictor)
+
+    def fits_of(self, pack: str) -> list[Fit]:
+        """Oldest first."""
+        own = (fit for fit in self._fits if self._is_of(fit, pack))
+        return sorted(own, key=lambda fit: fit.fitted_at)
 
     def _is_of(self, fit: Fit, pack: str) -> bool:
         """Only the history knows the pack of a fit from format 1. In doubt, it counts."""
@@ -80,3 +121,40 @@ class Methods:
                 return (pack,) in database.execute(query, [fit.method]).fetchall()
         except HistoryHeldError:
             return True
+
+
+def _fitted_council(pack: Pack, fit: Fit, settings: Settings) -> "FittedCouncil":
+    # These take a second to import, which a scan without a predictor is spared.
+    from council.learning.fitted_council import FittedCouncil
+
+    predictor, embedder = predictor_of(settings.home, fit), None
+    if predictor.embedder:
+        from council.engines.embedder import Embedder
+
+        embedder = Embedder(settings.embedding_model)
+        if embedder.identity != predictor.embedder:
+            raise ConfigError(
+                f"The fit was made with another embedding model than {settings.embedding_model}. "
+                "Set embedding_model back, or run `council fits rollback`."
+            )
+    return FittedCouncil(pack, predictor, embedder)
+
+
+def _overruled(result: Result, decision: Decision) -> Result:
+    """The judge's rationale stays only with the verdict that it was written for."""
+    rationale = result.rationale
+    if decision.verdict != result.verdict and decision.fit:
+        pulls = (
+            one
+            for one in decision.fit.moved_by
+            if (one.log_odds > 0) == ((decision.p_favourable or 0) > 0.5)
+        )
+        sources = "; ".join(
+            one.source + f" ({', '.join(one.words)})" * bool(one.words) for one in islice(pulls, 3)
+        )
+        said = f"said {result.verdict}" if result.verdict else "did not decide"
+        rationale = (
+            f"The judge alone {said}."
+            + f" By the labels, these weigh most: {sources}." * bool(sources)
+        )
+    return result.model_copy(update=dict(decision) | {"rationale": rationale})

@@ -21,7 +21,7 @@ class ScanOptions(ReadOptions, Universe, frozen=True):
     """What a scan reads and how it judges, for the command, the flow and the call alike."""
 
     explain: bool = Field(True, description="Write findings and a rationale")
-    fit: bool = Field(True, description="Use the pack's calibration, if it has one")
+    fit: bool = Field(True, description="Use the pack's fit, if it has one")
     fresh: bool = Field(False, description="Reuse no other scan's answers")
     resume: bool = Field(False, description="Continue the latest scan of this input and pack")
     escalate: bool = Field(False, description="Hold a discussion where the judge could not settle")

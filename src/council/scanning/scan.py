@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
-from council.errors import CouncilError, OtherMethodError
+from council.errors import CouncilError, OtherMethodError, listed
 from council.feeds.stored import Pull
 from council.hashing import digest
 from council.inference.cache import CacheScope
 from council.inference.offsets import add_offsets, own_offsets_file
-from council.judging.fit import Fit
 from council.judging.gates import why_unfit
+from council.learning.fit import UNCHECKED
+from council.learning.store import stored_fits
 from council.runtime import Council
 from council.scanning.checkpoint import Checkpoint
-from council.scanning.fitted import LapsedFit, Methods
+from council.scanning.fitted import FitInUse, LapsedFit, Methods
 from council.scanning.job import ScanJob
 from council.scanning.method import Method
 from council.scanning.recorder import Recorder
@@ -51,7 +52,7 @@ class Scan:
         self.recorder = Recorder(self.runtime.settings.home, self.checkpoint, row)
         self.discussions: list[DiscussionResult] = []
         self._method: Method | None = None
-        self._fit: Fit | LapsedFit | None = None
+        self._fit: FitInUse | LapsedFit | None = None
         self._turn = threading.Lock()
 
     def load(self) -> int:
@@ -80,6 +81,17 @@ class Scan:
         self.checkpoint.save()
         return rejected
 
+    @property
+    def notice(self) -> str:
+        """What stands behind its convictions."""
+        return self._fit.notice if self._fit else UNCHECKED
+
+    @property
+    def may_be_fitted(self) -> bool:
+        """Before its method is known."""
+        fits = stored_fits(self.runtime.settings.home) if self.options.fit else ()
+        return any(fit.pack == self.pack.name and fit.has_predictor for fit in fits)
+
     def council(self) -> Council:
         """Its models are probed if a subject needs them, or a resumed scan must be held to them."""
         unfinished = map(self.subject, self.checkpoint.unfinished())
@@ -88,6 +100,7 @@ class Scan:
             self.scope,
             explain=self.options.explain,
             deadline=self.options.deadline,
+            fitted=self.may_be_fitted,
             probe=bool(self.checkpoint.state.method)
             or not all(why_unfit(self.pack, subject) for subject in unfinished),
         )
@@ -104,9 +117,7 @@ class Scan:
             if batch.method:
                 self.settle(batch.method, from_a_batch=True)
             fit = self._fit
-        results = {
-            at: fit.apply(one, self.pack) if fit else one for at, one in batch.results.items()
-        }
+        results = fit.apply(batch.results, self.subject) if fit else batch.results
         self.recorder.record(results, batch.spent)
 
     def settle(self, method: Method, from_a_batch: bool = False) -> None:
@@ -139,8 +150,9 @@ class Scan:
         settled = earlier.model_copy(update={"forms": forms, "offsets": method.offsets})
         methods = Methods(self.runtime.settings.home)
         key = methods.key_of(settled)
-        fit = methods.fit_for(key) if self.options.fit else None
-        used = {"calibration": fit.name if isinstance(fit, Fit) else None, "fit": self.options.fit}
+        fit = methods.fit_for(key, self.pack, self.runtime.settings) if self.options.fit else None
+        name = fit.fit.name if isinstance(fit, FitInUse) else None
+        used = {"calibration": name, "fit": self.options.fit}
         if earlier.forms == forms:
             self._require_same({name: begun.get(name, now) == now for name, now in used.items()})
         self._method, self._fit = settled, fit
@@ -148,10 +160,14 @@ class Scan:
         self.checkpoint.save()
         self.recorder.row |= _columns_of(self.checkpoint.state.method)
         self.progress.note(f"Scan {self.id}, with {', '.join(settled.serving)}")
-        if isinstance(fit, LapsedFit):
-            self.progress.warn(fit.notice)
-        elif fit:
-            self.progress.note(fit.notice)
+        (self.progress.warn if isinstance(fit, LapsedFit) else self.progress.note)(self.notice)
+        if isinstance(fit, FitInUse) and (
+            lacking := (fit.fit.fields or {}).keys() - self.dataset.fields
+        ):
+            self.progress.warn(
+                f"The fit learnt from {listed(sorted(lacking))}, for which this input has no column. "
+                "Its figures and promises hold only for input like its own."
+            )
 
     def _require_same(self, same: dict[str, bool]) -> None:
         if changed := [name for name, is_same in same.items() if not is_same]:

@@ -25,6 +25,7 @@ class ShardInput(BaseModel):
     offsets: Offsets
     references: list[Reference]
     explain: bool
+    fitted: bool
     deadline: datetime | None
     settings: dict[str, Any]
     subjects: dict[int, Subject]
@@ -38,6 +39,7 @@ class ShardInput(BaseModel):
             offsets=offsets_for(scan.pack, settings.home),
             references=scan.runtime.references_of(scan.pack),
             explain=scan.options.explain,
+            fitted=scan.may_be_fitted,
             deadline=scan.options.deadline,
             settings=settings.model_dump(include={"sampling", "samples", "seed"}),
             subjects={position: scan.subject(position) for position in positions},

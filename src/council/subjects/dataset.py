@@ -91,6 +91,11 @@ class Dataset:
         return float(Decimal(str(figure)).scaleb(column.power or 0)) if bare else figure
 
     @property
+    def fields(self) -> set[str]:
+        """Those that have a column."""
+        return set(self._matched)
+
+    @property
     def identifies_rows(self) -> bool:
         """By an id, or by content from which one can be derived."""
         return bool(self._matched.keys() & {"id", *self._content})

@@ -60,6 +60,11 @@ class Subject(BaseModel):
         return {*self.fields, *self.empty} if self.empty else self.fields
 
     @property
+    def identity(self) -> str:
+        """The same for all rows of one subject, also where its id carries the row's date."""
+        return undated(self.id, self.as_of)
+
+    @property
     def lacking(self) -> str | None:
         """Why it cannot be judged, if a required feed is unavailable."""
         failed = [one for one in self.feeds if one.required and one.freshness == "unavailable"]

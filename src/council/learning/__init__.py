@@ -1,0 +1,1 @@
+"""What labels have taught a council, and applying that to its verdicts."""
