@@ -10,7 +10,6 @@ from function_model import FunctionModel
 from helpers import rows
 from synthetic import plans, reader
 
-pytestmark = pytest.mark.quick
 DAYS = ["2024-01-01", "2024-02-01", "2024-03-01"]
 
 

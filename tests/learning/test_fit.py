@@ -11,8 +11,6 @@ from function_model import FunctionModel
 from helpers import edit, rows
 from synthetic import RULE, plans, reader
 
-pytestmark = pytest.mark.quick
-
 
 @pytest.fixture
 def model():
@@ -78,7 +76,7 @@ def test_twenty_labels_are_too_few_to_tell(fit, home):
     assert (report.in_effect, "too few to tell" in report.message) == (False, True)
     assert not list(home.glob("calibrations/*.json"))
     with pytest.raises(TooFewOutcomesError, match="Too few to tell anything"):
-        fit(plans(4), **RULE)
+        fit(plans(5), **RULE)
 
 
 def test_abstentions_teach_and_are_settled(fit, scan, model):
@@ -120,7 +118,7 @@ def test_labels_may_be_the_packs_verdicts_and_the_wrong_kind_is_wrong(fit, start
         ["wasteful"],
         ["worthwhile"],
     ]
-    with pytest.raises(InputError, match="won.* is not among them"):
+    with pytest.raises(InputError, match=r"won.* is not among them"):
         fit(plans(40), label="result")
 
 

@@ -77,7 +77,7 @@ class FitReport(NamedTuple):
 
 
 def source_of(
-    data: Input | None,
+    data: "Input | None",
     label: str | None,
     favourable: Sequence[str],
     unfavourable: Sequence[str],

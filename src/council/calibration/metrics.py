@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.stats import rankdata
 
 Rows = NDArray[np.intp]
 
@@ -14,12 +13,13 @@ _BINS = 10
 
 def auroc(truth: ArrayLike, scores: ArrayLike) -> float:
     """The chance that a true case scores above a false one. NaN unless there are both."""
-    true = np.asarray(truth, bool)
-    positives, negatives = true.sum(), (~true).sum()
-    if not positives or not negatives:
+    true, values = np.asarray(truth, bool), np.asarray(scores, float)
+    positives, negatives = values[true], np.sort(values[~true])
+    if not len(positives) or not len(negatives):
         return float("nan")
-    ranks = rankdata(np.asarray(scores, float))
-    return float((ranks[true].sum() - positives * (positives + 1) / 2) / (positives * negatives))
+    # Counted from both ends, so that a tie is half a win.
+    wins = negatives.searchsorted(positives, "left") + negatives.searchsorted(positives, "right")
+    return float(wins.sum() / (2 * len(positives) * len(negatives)))
 
 
 def brier(truth: ArrayLike, probabilities: ArrayLike) -> float:

@@ -1,4 +1,4 @@
-"""Forward returns of past verdicts, against the other assets that were judged that day and against Bitcoin."""
+"""Forward returns of past verdicts, against the others of their day and against Bitcoin."""
 
 from datetime import UTC, date, datetime, timedelta
 from statistics import median

@@ -112,8 +112,7 @@ def chosen_by_verdict(database: Connection, pack: str, labelled: Iterable[str]) 
             """SELECT subject_id, concat_ws(' ', status, verdict, action) AS answer,
             subject_id IN (FROM labelled) AS has_label
         FROM verdicts WHERE pack = ? AND status NOT IN ('incomplete', 'rejected')
-        QUALIFY bool_or(has_label) OVER scan AND NOT bool_and(has_label) OVER scan
-        WINDOW scan AS (PARTITION BY scan_id) ORDER BY judged_at""",
+        QUALIFY count(DISTINCT has_label) OVER (PARTITION BY scan_id) = 2 ORDER BY judged_at""",
             [pack],
         )
         .df()
