@@ -44,7 +44,10 @@ def reader(request, knowing=True):
     if request.name == "judge":
         return {"verdict": "worthwhile" if looks_good else "flawed"}
     seen = good if knowing else looks_good
-    return {"answer": "yes" if seen == ("champion" in request.name) else "no", "score": 90 if seen else 10}
+    return {
+        "answer": "yes" if seen == ("champion" in request.name) else "no",
+        "score": 90 if seen else 10,
+    }
 
 
 def judged_rows(good, seed, signal=2.5):
