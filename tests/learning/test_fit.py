@@ -76,7 +76,7 @@ def test_twenty_labels_are_too_few_to_tell(fit, home):
     assert (report.in_effect, "too few to tell" in report.message) == (False, True)
     assert not list(home.glob("calibrations/*.json"))
     with pytest.raises(TooFewOutcomesError, match="Too few to tell anything"):
-        fit(plans(5), **RULE)
+        fit([*plans(4), {"summary": "A", "result": "won"}], **RULE)
 
 
 def test_abstentions_teach_and_are_settled(fit, scan, model):
