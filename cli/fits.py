@@ -33,7 +33,9 @@ def fit(
     most_judged: shared.MostJudgedOption = 200,
     base_rate: shared.BaseRateOption = None,
     error_rate: shared.ErrorRatesOption = None,
-    confidence: shared.ConfidenceOption = 0.95,
+    confidence: Annotated[
+        float | None, typer.Option(help="In those rates, by default 0.95.")
+    ] = None,
     reviewed: shared.ReviewedOption = False,
     save: Annotated[bool, typer.Option(help="Keep the labels, and let scans use the fit.")] = True,
     endpoint: shared.EndpointOption = None,
@@ -41,7 +43,7 @@ def fit(
     map: shared.MapOption = None,
     limit: shared.LimitOption = None,
     sampling: shared.SamplingOption = None,
-    explain: Annotated[bool, typer.Option(help="As in the scans that will use it.")] = True,
+    explain: Annotated[bool | None, typer.Option(help="As in the scans that will use it.")] = None,
     mask: shared.MaskOption = None,
     question: shared.QuestionOption = None,
     repeats: shared.RepeatsOption = 0,
@@ -58,21 +60,20 @@ def fit(
     from council.scanning.options import checked
     from council.settings import load_settings
 
+    stated = {"explain": explain, "base_rate": base_rate, "confidence": confidence}
     options = checked(
         FitOptions,
         **shared.read_options(map, limit, encoding, sheet, decimal, date_order),
-        explain=explain,
         mask=mask,
         question=question,
         repeats=repeats,
         sampled=sampled,
         outcome=outcome,
         most_judged=most_judged,
-        base_rate=base_rate,
-        confidence=confidence,
         reviewed=reviewed,
         save=save,
         **error_rates(error_rate),
+        **{name: value for name, value in stated.items() if value is not None},
     )
     source = source_of(file, label, favourable or (), unfavourable or (), above)
     settings = load_settings(endpoint=endpoint, model=model, sampling=sampling)
@@ -95,7 +96,7 @@ def error_rates(given: list[str] | None) -> dict[str, object]:
                 f"--error-rate {one}: write 0.05, or an action as in remove=0.01."
             ) from None
     overall = {"error_rate": rates.pop("")} if "" in rates else {}
-    return {**overall, "error_rates": rates}
+    return {**overall, "error_rates": rates} if given else {}
 
 
 @app.command("list")

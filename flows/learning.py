@@ -34,26 +34,26 @@ def outcomes_flow() -> None:
 @flow(name="council-calibration", **SCHEDULED)
 def calibration_flow(
     pack: str = "crypto",
-    outcome: str = "return_30d",
-    error_rate: Annotated[float, Field(gt=0, le=0.5)] = 0.1,
-    confidence: Annotated[float, Field(ge=0.5, lt=1)] = 0.95,
+    outcome: str | None = None,
+    error_rate: Annotated[float | None, Field(gt=0, le=0.5)] = None,
+    confidence: Annotated[float | None, Field(ge=0.5, lt=1)] = None,
     most_judged: Annotated[int, Field(ge=0)] = 0,
 ) -> None:
     """Fit the council to the history's outcomes, once there are enough.
 
     Args:
         pack: The pack whose latest method is fitted.
-        outcome: The kind of outcome to fit to.
-        error_rate: The most wrong verdicts, among those decided.
-        confidence: The confidence in that promise.
+        outcome: The kind of outcome to fit to. By default the latest fit's, or return_30d.
+        error_rate: The most wrong verdicts, among those decided. By default the latest fit's, or 0.1.
+        confidence: The confidence in that promise. By default the latest fit's, or 0.95.
         most_judged: The most stored subjects to judge again, if the method has changed.
     """
     settings, loaded = load_settings(), load_pack(pack)
+    if not outcome and all(fit.retired for fit in Methods(settings.home).fits_of(loaded.name)):
+        outcome = "return_30d"
     aims: dict[str, Any] = {"error_rate": error_rate, "confidence": confidence}
-    # What the user asked of the fit in use must outlast a weekly run.
-    if live := [fit for fit in Methods(settings.home).fits_of(loaded.name) if not fit.retired]:
-        aims |= {"error_rates": live[-1].error_rates, "base_rate": live[-1].base_rate}
-    options = FitOptions(outcome=outcome, most_judged=most_judged, **aims)
+    stated = {name: value for name, value in aims.items() if value is not None}
+    options = FitOptions(outcome=outcome, most_judged=most_judged, **stated)
     try:
         report = fit_council(None, loaded, options, settings, RunLog())
     except TooFewOutcomesError as error:

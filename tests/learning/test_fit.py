@@ -145,12 +145,12 @@ def test_an_action_that_cannot_be_held_to_its_rate_is_withheld(fit, scan, starte
         fit(error_rate={"fnud": 0.1})
 
 
-def test_one_call_fits_again_from_what_is_stored_when_the_method_changes(fit, scan, starter):
-    fit(plans(40), **RULE)
+def test_one_call_fits_again_from_what_is_stored_when_the_method_changes(fit, scan, starter, model):
+    fit(plans(40), base_rate=0.4, **RULE)
     edit(starter / "prompts/sceptic.md", "many", "countless")
     later = plans(10, seed=1)
     assert not any(one.action for one in scan(later))
-    assert fit().in_effect
+    assert council.fit(pack=starter, model=model).fit.base_rate == 0.4
     assert right(results := scan(later), later) == 10
     assert all(one.action for one in results)
 
@@ -209,3 +209,9 @@ def test_an_input_without_a_column_that_the_fit_reads_is_warned_of(fit, scan, ca
 def test_no_save_keeps_nothing(fit, home):
     assert not fit(plans(40), save=False, **RULE).in_effect
     assert (rows("FROM outcomes"), list(home.glob("calibrations/*"))) == ([], [])
+
+
+def test_outcomes_that_join_no_subject_are_too_few(fit, starter):
+    council.import_outcomes([{"id": "stranger", "result": "won"}], starter, **RULE)
+    with pytest.raises(TooFewOutcomesError, match="0 favourable and 0"):
+        fit()

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 from itertools import chain, zip_longest
+from statistics import fmean
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import numpy as np
@@ -60,8 +61,15 @@ class Aims(BaseModel, frozen=True):
             )
 
     def are_those_of(self, fit: Fit) -> bool:
-        theirs = (fit.error_rate, fit.error_rates, fit.confidence, fit.base_rate)
-        return (self.error_rate, self.error_rates, self.confidence, self.base_rate) == theirs
+        return all(getattr(self, name) == getattr(fit, name) for name in Aims.model_fields)
+
+    def kept_from(self, fit: Fit) -> dict[str, Any]:
+        """Those of the fit's aims that differ, and that the user has not restated."""
+        stated = self.model_fields_set
+        unstated = (name for name in Aims.model_fields if name not in stated)
+        return {
+            name: own for name in unstated if (own := getattr(fit, name)) != getattr(self, name)
+        }
 
 
 class Sample(NamedTuple):
@@ -115,20 +123,21 @@ def learn(
     embedder: "Embedder | None",
 ) -> Candidate:
     """If the `promising` rows can promise nothing, they are learnt from as well."""
-    share = (
-        1 - aims.base_rate
-        if aims.base_rate
-        else float(np.mean([bool(row.favourable) for row in rows]))
+    learning = _without_subjects_of(promising, rows)
+    judged = [row for row in learning if row.statement and row.statement.runs]
+    good, bad = (
+        len({row.subject.identity for row in judged if row.favourable == side})
+        for side in (True, False)
     )
-    examples = Examples.of(pack, _without_subjects_of(promising, rows), embedder)
-    sides = [examples.judged & (examples.favourable == side) for side in (True, False)]
-    if min(len(set(examples.subjects[side])) for side in sides) < _FEWEST_A_SIDE:
+    if min(good, bad) < _FEWEST_A_SIDE:
         if promising:
             return learn(pack, rows, [], aims, embedder)
         raise TooFewOutcomesError(
-            f"Too few to tell anything: {sides[0].sum():,} favourable and {sides[1].sum():,} "
-            "unfavourable rows have both a label and a verdict. Label more, or raise --most-judged."
+            f"Too few to tell anything: {good:,} favourable and {bad:,} unfavourable subjects have "
+            "both a label and a verdict. Label more, or raise --most-judged."
         )
+    share = 1 - aims.base_rate if aims.base_rate else fmean(bool(row.favourable) for row in rows)
+    examples = Examples.of(pack, learning, embedder)
     held = hold_out(examples, share)
     if examples.embedder:
         plain = hold_out(examples.without_meaning(), share)

@@ -35,7 +35,7 @@ from council.history.database import require_writable, snapshot
 from council.inference.model import Model
 from council.judging.gates import why_unfit
 from council.learning.fit import Fit
-from council.learning.store import latest_fit, stored_fits
+from council.learning.store import latest_fit
 from council.packs.spec import Pack
 from council.progress import Progress
 from council.runtime import Runtime, open_runtime
@@ -104,17 +104,23 @@ def fit_council(
     models: Sequence[Model] | None = None,
 ) -> FitReport:
     """With no `source`, it learns from the history."""
-    options.require_actions_of(pack)
     home, rows = settings.home, None
+    methods = Methods(home)
+    before = next((fit for fit in reversed(methods.fits_of(pack.name)) if not fit.retired), None)
+    if source:
+        outcome = options.outcome or source[1].column
+    else:
+        outcome, options = _from_the_history(home, pack, options, before)
+    if before and before.outcome == outcome and (kept := options.kept_from(before)):
+        said = (f"{name.replace('_', ' ')} {value}" for name, value in kept.items())
+        progress.note(f"Kept from version {before.version}: {listed(said)}.")
+        options = options.model_copy(update=kept)
+    options.require_actions_of(pack)
     if source:
         data, rule = source
         rows = with_labels(read_labelled(data, pack, rule, options, settings, progress), progress)
-        outcome = options.outcome or rule.column
-    else:
-        outcome = _stored_outcome(home, pack, options.outcome)
     if options.save:
         require_writable(home)
-    methods = Methods(home)
     with ExitStack() as stack:
         runtime = None
         if options.most_judged:
@@ -171,17 +177,24 @@ def embedder_for(
         return None
 
 
-def _stored_outcome(home: Path, pack: Pack, name: str | None) -> str:
-    """By default that of the latest fit, so that fitting again needs no options."""
-    own = [fit for fit in stored_fits(home) if fit.pack == pack.name]
-    name = name or (max(own, key=lambda fit: fit.fitted_at).outcome if own else None)
+def _from_the_history(
+    home: Path, pack: Pack, options: FitOptions, before: Fit | None
+) -> tuple[str, FitOptions]:
+    """The outcome of the fit `before` and the latest scan's `explain`, so that fitting again needs no options."""
     with snapshot(home) as database:
-        if outcome := outcome_named(database, pack.name, name):
-            return outcome
-    raise TooFewOutcomesError(
-        f"The history holds no outcomes for the {pack.name} pack. Give `council fit` a labelled "
-        "file, or run `council outcomes import`."
-    )
+        outcome = outcome_named(
+            database, pack.name, options.outcome or (before.outcome if before else None)
+        )
+        query = "SELECT arg_max(explained, started_at) FROM scans WHERE pack = ?"
+        explained = database.execute(query, [pack.name]).fetchall()[0][0]
+    if not outcome:
+        raise TooFewOutcomesError(
+            f"The history holds no outcomes for the {pack.name} pack. Give `council fit` a labelled "
+            "file, or run `council outcomes import`."
+        )
+    if "explain" in options.model_fields_set or explained is None:
+        return outcome, options
+    return outcome, options.model_copy(update={"explain": explained})
 
 
 def _method(

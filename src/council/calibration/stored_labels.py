@@ -125,12 +125,18 @@ def chosen_by_verdict(database: Connection, pack: str, labelled: Iterable[str]) 
 
 
 def _labelled(pack: Pack, row: dict[str, Any]) -> Labelled:
-    """Without what the pack has since dropped."""
+    """Without the fields that the pack has since dropped, or given another type."""
+    kinds = {"text": str, "date": str, "list": list, "boolean": bool}
+    fields = {
+        name: value
+        for name, value in row["fields"].items()
+        if name in pack.fields and isinstance(value, kinds.get(pack.fields[name].type, int | float))
+    }
     subject = Subject(
         id=row["subject_id"],
         as_of=row["as_of"],
         place=row["subject_id"],
-        fields={name: value for name, value in row["fields"].items() if name in pack.fields},
+        fields=fields,
         empty=[
             name for name in row["empty"] or () if name in pack.fields and pack.fields[name].absent
         ],
