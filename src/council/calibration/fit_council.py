@@ -180,7 +180,7 @@ def embedder_for(
 def _from_the_history(
     home: Path, pack: Pack, options: FitOptions, before: Fit | None
 ) -> tuple[str, FitOptions]:
-    """The outcome of the fit `before` and the latest scan's `explain`, so that fitting again needs no options."""
+    """The outcome of the fit `before`, and `explain` as last scanned, so that no option is needed."""
     with snapshot(home) as database:
         outcome = outcome_named(
             database, pack.name, options.outcome or (before.outcome if before else None)
