@@ -20,6 +20,7 @@ def nightly(
     watchlist: shared.WatchlistOption = None,
     top: shared.TopOption = None,
     trending: shared.TrendingOption = False,
+    join: shared.JoinOption = None,
     pack: shared.PackOption = "crypto",
     map: shared.MapOption = None,
     cron: Annotated[
@@ -58,6 +59,7 @@ def nightly(
         watchlist=watchlist if watchlist == "default" else _absolute(watchlist),
         top=top,
         trending=trending,
+        join=[_absolute(file) for file in join or ()],
         finish_by=f"{finish_by} {timezone}" if finish_by and " " not in finish_by else finish_by,
         map=shared.column_map(map),
         explain=explain,
@@ -65,6 +67,8 @@ def nightly(
         escalate=escalate,
     )
     # A mistake should show now, and not at two in the morning.
+    if input and join:
+        raise ConfigError("--join adds columns to a pull. Put them into the input itself.")
     if input and options.is_set:
         raise ConfigError(
             f"Give either a file or the {options.universe_name} assets, and not both."
@@ -114,6 +118,7 @@ def pull(
     watchlist: shared.WatchlistOption = None,
     top: shared.TopOption = None,
     trending: shared.TrendingOption = False,
+    join: shared.JoinOption = None,
     pack: shared.PackOption = "crypto",
     map: shared.MapOption = None,
     limit: shared.LimitOption = None,
@@ -133,6 +138,7 @@ def pull(
         watchlist=watchlist,
         top=top,
         trending=trending,
+        join=join,
         map=shared.column_map(map),
         limit=limit,
         encoding=encoding,

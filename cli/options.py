@@ -63,6 +63,10 @@ WatchlistOption = Annotated[
 TopOption = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Pull the largest assets by market cap.")
 ]
+JoinOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="FILE", help="Add this file's columns to the pull, by id. Repeatable."),
+]
 TrendingOption = Annotated[bool, typer.Option("--trending", help="Pull the trending assets.")]
 FinishByOption = Annotated[
     str | None, typer.Option(metavar="HH:MM", help="Stop at this time, and keep what is done.")

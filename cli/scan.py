@@ -17,14 +17,15 @@ def scan(
     input: Annotated[
         str | None,
         typer.Argument(
-            help="CSV, TSV, xlsx, JSON, JSON Lines, Parquet, a text file or a folder of them, "
-            "a SOURCE:QUERY, or - for standard input. With none, the pack's examples.",
+            help="CSV, TSV, xlsx, JSON, JSON Lines, Parquet, a document (PDF, Word, HTML, text) "
+            "or a folder of them, a SOURCE:QUERY, or - for standard input. With none, the pack's examples.",
         ),
     ] = None,
     pack: shared.PackOption = "crypto",
     watchlist: shared.WatchlistOption = None,
     top: shared.TopOption = None,
     trending: shared.TrendingOption = False,
+    join: shared.JoinOption = None,
     endpoint: shared.EndpointOption = None,
     model: shared.ModelOption = None,
     map: shared.MapOption = None,
@@ -72,6 +73,7 @@ def scan(
         watchlist=watchlist,
         top=top,
         trending=trending,
+        join=join,
         finish_by=finish_by,
         escalate=escalate,
         most_escalations=most_escalations,

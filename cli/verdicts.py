@@ -137,9 +137,13 @@ def print_verdict(verdict: Record) -> None:
             )
             if finding["passage"]:
                 is_quoted = " ".join(finding["passage"].split()) in finding["text"]
-                span = f"{finding['passage_start']:,} to {finding['passage_end']:,}"
+                places = [
+                    f"{name} {finding[name]}" for name in ("page", "section") if finding[name]
+                ]
+                span = f"characters {finding['passage_start']:,} to {finding['passage_end']:,}"
+                place = ", ".join(places or [span])
                 indented(
-                    f"Characters {span}{'' if is_quoted else ': ' + finding['passage']}",
+                    f"At {place}{'' if is_quoted else ': ' + finding['passage']}",
                     6,
                     "italic",
                 )

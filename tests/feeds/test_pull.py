@@ -12,7 +12,7 @@ import pytest
 import council
 from council.calibration.returns import fetch_returns
 from council.errors import ConfigError, FeedError, InputError
-from council.feeds.universe import read_watchlist
+from council.feeds.universe import IdTable
 from council.progress import Progress
 from council.settings import load_settings
 from council.subjects.dataset import ReadOptions
@@ -150,18 +150,14 @@ def test_the_doctor_calls_the_feeds_only_on_request(feeds, cli, serve, on_prefec
 )
 def test_a_watchlist_as_people_save_it(text):
     Path("list.csv").write_text(text)
-    assert read_watchlist("list.csv", built_in("crypto"), ReadOptions(), Progress()) == [
-        "a",
-        "b",
-        "c",
-    ]
+    assert IdTable("list.csv", built_in("crypto"), ReadOptions()).ranked_ids() == ["a", "b", "c"]
 
 
 @pytest.mark.parametrize("text", ["symbol\nBTC\n", "id\n../admin\n", "id,priority\na,soon\n"])
 def test_a_bad_watchlist_is_refused(text):
     Path("list.csv").write_text(text)
     with pytest.raises(InputError, match="CoinGecko's ids"):
-        read_watchlist("list.csv", built_in("crypto"), ReadOptions(), Progress())
+        IdTable("list.csv", built_in("crypto"), ReadOptions()).ranked_ids()
 
 
 def test_one_universe_and_known_services(serve, monkeypatch):
@@ -236,7 +232,7 @@ def test_a_watchlist_takes_a_mapped_id_and_names_what_it_leaves(feeds, serve, cl
     results = scan(serve(), watchlist="holdings.csv", map={"id": "slug"})
     assert [one.subject_id for one in results] == ["alpha", "beta"]
     said = cli("pull", "--watchlist", "holdings.csv", "--map", "id=slug").stderr
-    assert "were left: name, as_of, amount" in said
+    assert "were left: name, amount" in said
 
 
 def test_old_pulls_go_once_the_history_holds_them(feeds, serve, home):

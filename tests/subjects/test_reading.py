@@ -196,7 +196,7 @@ def test_map_wins_over_a_name_and_reaches_nested_keys():
         ("in.jsonl", '{"a":' * 40 + "1" + "}" * 40, {}, "nests deeper than 32"),
         ("in.parquet", "no", {}, "not valid Parquet"),
         ("in.xlsx", "no", {}, "not a readable workbook"),
-        ("in.pdf", "no", {}, "not a format"),
+        ("in.odt", "no", {}, "not a format"),
         (
             "in.csv",
             "description\n" + "x" * (limits.FIELD_CHARACTERS + 1),

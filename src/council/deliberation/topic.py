@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from council.errors import InputError
+from council.errors import InputError, listed
 from council.panel.parts import split
 from council.subjects.documents import read_document
 from council.subjects.fence import defuse
+from council.subjects.layout import Document
 
 MOST_EVIDENCE_BYTES = 400_000
 _MOST_QUESTION_CHARACTERS = 4000
@@ -66,25 +68,41 @@ def topic_of(
     )
     if options and not 2 <= len(answers) <= 15:
         raise InputError("Give 2 to 15 different answers with --option, or none.")
-    texts = [(Path(file).name, _read(Path(file).expanduser(), encoding)) for file in files]
+    documents = ((Path(file).name, _read(Path(file).expanduser(), encoding)) for file in files)
+    texts = [page for name, document in documents for page in _pages(name, document)]
     if sum(len(text.encode()) for _, text in texts) > MOST_EVIDENCE_BYTES:
         raise InputError(f"The evidence is over {MOST_EVIDENCE_BYTES:,} bytes in all. Shorten it.")
     implied = ("yes", "no") if _YES_OR_NO.match(question) else ()
     return Topic(question=question, options=answers or implied, evidence=numbered(texts))
 
 
-def _read(file: Path, encoding: str | None) -> str:
+def _pages(name: str, document: Document) -> list[tuple[str, str]]:
+    """Each under a source that names it, so that a citation can be looked up."""
+    if not (starts := document.layout.page_starts):
+        return [(name, document.text)]
+    spans = enumerate(pairwise([*starts, len(document.text)]), 1)
+    return [(f"{name}, page {number}", document.text[start:end]) for number, (start, end) in spans]
+
+
+def _read(file: Path, encoding: str | None) -> Document:
     not_text = InputError(
         f"{file} is not {encoding or 'plain'} text. Save it as UTF-8 text, or pass its --encoding."
     )
     try:
-        text = read_document(file, encoding, MOST_EVIDENCE_BYTES + 1)
+        text, layout = document = read_document(file, encoding, MOST_EVIDENCE_BYTES + 1)
+    except InputError as error:
+        raise InputError(f"Cannot read {file}: {error}.") from None
     except (UnicodeError, LookupError):
         raise not_text from None
     except OSError as error:
-        raise InputError(f"Cannot read {file}: {error.strerror}. Name a text file.") from None
+        raise InputError(f"Cannot read {file}: {error.strerror}. Check the path.") from None
     if "\0" in text or text.startswith("%PDF"):
         raise not_text
     if not text.strip():
         raise InputError(f"{file} is empty. Leave it out, or put the evidence in it.")
-    return text
+    if pages := layout.unread_pages:
+        raise InputError(
+            f"These pages of {file} are pictures with no text: {listed(map(str, pages))}. "
+            "Run OCR on them, or take them out."
+        )
+    return document

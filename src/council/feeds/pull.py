@@ -2,20 +2,22 @@
 
 import asyncio
 from collections import Counter
-from datetime import UTC, datetime
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from pydantic_core import to_json
 
-from council.errors import FeedError, PackError
+from council.errors import FeedError, InputError, PackError, listed, suggest
 from council.feeds.checks import check_pull
-from council.feeds.feed import feeds_of
+from council.feeds.feed import Feed, feeds_of
+from council.feeds.joins import Joined, JoinedFile
 from council.feeds.services.coingecko import COINGECKO, top_ids, trending_ids
 from council.feeds.session import FeedSession, Fetched, open_session
 from council.feeds.stored import Pull, PullCheck, store_pull
-from council.feeds.universe import DEFAULT_WATCHLIST, Universe, read_watchlist
+from council.feeds.universe import DEFAULT_WATCHLIST, ID_COLUMN, IdTable, Universe
 from council.inference.loop import EventLoopThread
-from council.packs.spec import Pack
+from council.packs.spec import Pack, column_key
 from council.progress import Counting, Progress, duration
 from council.settings import Settings
 from council.subjects.dataset import ReadOptions
@@ -39,9 +41,18 @@ class PullPlan:
                 f"The {universe.universe_name} assets are CoinGecko's, and the {pack.name} pack has "
                 "no `markets` under `feeds`. Give it a --watchlist of your own ids."
             )
-        self._listed = universe.watchlist and read_watchlist(
-            universe.watchlist, pack, options, progress
-        )
+        self._listed: list[str] = []
+        self._joins: list[JoinedFile] = []
+        tables = [IdTable(file, pack, options) for file in universe.join]
+        for table in tables:
+            self._joins.append(joined := JoinedFile(table, pack, pack.fields))
+            _tell_of_columns(joined, pack, progress)
+        if universe.watchlist:
+            tables.append(watchlist := IdTable(universe.watchlist, pack, options))
+            self._listed = watchlist.ranked_ids()
+            if universe.watchlist != DEFAULT_WATCHLIST:
+                self._joins.insert(0, _further_columns(watchlist, pack, self._feeds, progress))
+        _require_mapped(options, pack, tables)
         self._universe, self._pack, self._limit = universe, pack, options.limit
         self._settings, self._progress = settings, progress
 
@@ -53,10 +64,21 @@ class PullPlan:
         wanted = min(top, self._limit or top) if top else len(fetched)
         checks = check_pull(fetched, self._pack, wanted, self._settings.stale_after_hours)
         checks += _outages(fetched)
+        checks += [one.check(fetched.keys(), now) for one in self._joins if one.fields]
         for check in checks:
             if check.result == "warning":
                 self._progress.warn(f"{check.check}: {check.detail}")
-        records = [_record(*one, self._pack, now) for one in fetched.items()]
+        stale_after = timedelta(hours=self._settings.stale_after_hours)
+        records = [
+            _record(
+                one,
+                own,
+                (file.as_of(one, now, stale_after) for file in self._joins),
+                self._pack,
+                now,
+            )
+            for one, own in fetched.items()
+        ]
         return store_pull(records, checks, self._universe, self._pack, self._settings)
 
     async def _read_all(self, deadline: datetime | None) -> dict[str, dict[str, Fetched]]:
@@ -74,6 +96,45 @@ class PullPlan:
             return dict(zip(session.ids, await asyncio.gather(*reads), strict=True))
 
 
+def _tell_of_columns(joined: JoinedFile, pack: Pack, progress: Progress) -> None:
+    fix = f"Pass --map FIELD=COLUMN, or add fields in a pack that extends {pack.name}."
+    if not joined.fields:
+        raise InputError(
+            f"No column of {joined.name} matches a field. It has: {listed(joined.columns_left)}. {fix}"
+        )
+    if joined.columns_left:
+        progress.warn(
+            f"These columns of {joined.name} match no field, and were left: "
+            f"{listed(joined.columns_left)}. {fix}"
+        )
+
+
+def _further_columns(
+    watchlist: IdTable, pack: Pack, feeds: list[Feed], progress: Progress
+) -> JoinedFile:
+    """A watchlist is often an old export, whose prices must not take the place of today's."""
+    pulled = {field for feed in feeds for field in feed.fields}
+    joined = JoinedFile(watchlist, pack, [field for field in pack.fields if field not in pulled])
+    if left := [header for header in joined.columns_left if column_key(header) != "priority"]:
+        progress.warn(
+            f"A watchlist fills only the pack's fields that no feed gives, so these columns of "
+            f"{joined.name} were left: {listed(left)}. --join overrides a feed."
+        )
+    return joined
+
+
+def _require_mapped(options: ReadOptions, pack: Pack, tables: list[IdTable]) -> None:
+    known = ["id", ID_COLUMN, "as_of", "priority", *pack.fields]
+    for field, column in options.map.items() if tables else ():
+        if column_key(field) not in map(column_key, known):
+            raise InputError(
+                f"--map {field}={column}: there is no field {field!r}. {suggest(field, known)}"
+            )
+        if not any(column_key(column) in table.mapped for table in tables):
+            files = listed(str(table.file) for table in tables)
+            raise InputError(f"--map {field}={column}: there is no column {column!r} in {files}.")
+
+
 async def _ranked_ids(session: FeedSession, universe: Universe) -> list[str]:
     client = session.client(COINGECKO)
     try:
@@ -89,7 +150,11 @@ async def _ranked_ids(session: FeedSession, universe: Universe) -> list[str]:
 
 
 def _record(
-    subject_id: str, fetched: dict[str, Fetched], pack: Pack, now: datetime
+    subject_id: str,
+    fetched: dict[str, Fetched],
+    joined: Iterable[Joined | None],
+    pack: Pack,
+    now: datetime,
 ) -> dict[str, Any]:
     record: dict[str, Any] = {"id": subject_id, "as_of": now}
     states = []
@@ -103,6 +168,11 @@ def _record(
         states.append(
             state.model_copy(update={"fields": fields, "required": pack.feeds[name] == "required"})
         )
+    for values, added in filter(None, joined):
+        record |= values
+        for state in states:  # Each field names one source: the last that gave it.
+            state.fields = [field for field in state.fields if field not in values]
+        states.append(added)
     return record | {FEED_STATES: to_json(states).decode()}
 
 

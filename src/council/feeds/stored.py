@@ -98,4 +98,6 @@ def _forget_old_pulls(settings: Settings) -> None:
 
 
 def _key(universe: Universe, pack: Pack) -> str:
-    return digest(pack.name, universe.watchlist, universe.top, universe.trending)[:8]
+    return digest(pack.name, universe.watchlist, universe.top, universe.trending, *universe.join)[
+        :8
+    ]

@@ -47,6 +47,8 @@ def subject_line(
                 "passage": finding.passage and finding.passage.text,
                 "passage_start": finding.passage and finding.passage.start,
                 "passage_end": finding.passage and finding.passage.end,
+                "page": finding.passage and finding.passage.page,
+                "section": finding.passage and finding.passage.section,
             }
             for persona in result.personas
             for at, finding in enumerate(persona.findings, 1)

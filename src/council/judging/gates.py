@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from statistics import fmean, median
+from typing import Any
 
-from council.judging.results import Decision, JudgeRun
+from council.judging.results import Decision, JudgeRun, Result
 from council.packs.spec import NO_DECISION, Pack
 from council.panel.results import PersonaResult
 from council.subjects.subject import Subject
@@ -77,6 +78,16 @@ def agreement_gate(pack: Pack, runs: Sequence[JudgeRun]) -> Decision:
         judge_conviction=conviction,
         judge_favourable=pack.verdicts[agreed].favourable,
     )
+
+
+def reading_gate(pack: Pack, result: Result) -> Result:
+    """A document with unread pages can be condemned, but not cleared."""
+    if not result.unread or not result.judge_runs:
+        return result
+    changes: dict[str, Any] = {"reason": " ".join(filter(None, (result.reason, result.unread)))}
+    if result.verdict and pack.verdicts[result.verdict].favourable:
+        changes |= dict.fromkeys(("verdict", "conviction", "action")) | {"status": "no_decision"}
+    return result.model_copy(update=changes)
 
 
 def _lead(pack: Pack, run: JudgeRun, verdict: str) -> float:

@@ -100,6 +100,8 @@ class Result(Decision):
     as_of: datetime
     snapshot: int = 1
     """Counts the scan's verdicts on this subject, where the input has it on several dates."""
+    unread: str | None = None
+    """What of its documents could not be read."""
     personas: list[PersonaResult] = []
     tensions: list[Tension] = []
     judge_runs: list[JudgeRun] = []
@@ -134,6 +136,7 @@ def result_for(
         subject_id=subject.id,
         as_of=subject.as_of,
         snapshot=subject.snapshot,
+        unread=subject.unread,
         personas=list(personas),
         tensions=list(tensions),
         judge_runs=list(runs),

@@ -9,6 +9,7 @@ from council.inference.grammar import PHRASE_WORDS
 from council.packs.spec import Pack, Persona
 from council.panel.parts import Span, sentences
 from council.panel.results import Finding, Passage
+from council.subjects.layout import Layout, section_at
 from council.subjects.subject import Subject
 from council.subjects.wording import Fact, facts_of
 
@@ -29,6 +30,7 @@ class Evidence(NamedTuple):
     fact: Fact
     pieces: list[Span]
     """The sentences that it read of a long text. Any other fact has none."""
+    layout: Layout = Layout()
 
 
 def own_words(written: str, repeating: str = "") -> str | None:
@@ -56,7 +58,9 @@ def quoted(reply: Mapping[str, str], evidence: Sequence[Evidence], conclusion: s
     fact, (start, end) = cited.fact, span
     passage = None
     if cited.pieces:
-        passage = Passage(start=start, end=end, text=fact.text[start:end].strip())
+        text = fact.text[start:end].strip()
+        page, section = cited.layout.page_at(start), section_at(fact.text, start)
+        passage = Passage(start=start, end=end, text=text, page=page, section=section)
     shown = evidence_in_words(fact, passage)
     why = own_words(reply.get("effect", ""), f"{conclusion} {'' if passage else shown}")
     text = " ".join(filter(None, (shown, why)))
@@ -83,7 +87,8 @@ def citable(
         # No passage shows that a fault is absent. Asked for one, a model makes up a fault.
         if not spec.context and not (is_text and persona.finds_no_fault(score)):
             span = read.get(fact.field, (0, len(fact.text)))
-            evidence.append(Evidence(fact, sentences(fact.text, span) if is_text else []))
+            pieces = sentences(fact.text, span) if is_text else []
+            evidence.append(Evidence(fact, pieces, subject.layouts.get(fact.field, Layout())))
     return evidence
 
 

@@ -29,6 +29,8 @@ class Passage(BaseModel):
     start: int
     end: int
     text: str
+    page: int | None = None
+    section: str | None = None
 
 
 class Finding(BaseModel):

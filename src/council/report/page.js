@@ -224,7 +224,7 @@ function historyChart(history) {
 
 function personaRow(persona) {
   const finding = (one) => el("p", one.text,
-    el("span.faint", ` [${one.fields.join(", ")}]`),
+    el("span.faint", ` [${[...one.fields, one.page && `page ${one.page}`, one.section && `section ${one.section}`].filter(Boolean).join(", ")}]`),
     one.problem && el("span.gap", ` Kept from the judge: ${one.problem}.`),
     one.passage && !one.text.startsWith("“") && el("blockquote", one.passage));
   const score = persona.median == null ? words(persona.status) : Math.round(persona.median);

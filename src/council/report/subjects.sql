@@ -13,7 +13,8 @@ personas AS (
     ) USING (subject_id, snapshot, persona_id)
     LEFT JOIN (
         SELECT subject_id, snapshot, persona_id,
-            list({text: text, fields: fields, problem: problem, passage: passage} ORDER BY position) AS findings
+            list({text: text, fields: fields, problem: problem, passage: passage, page: page, section: section}
+                ORDER BY position) AS findings
         FROM findings WHERE scan_id = $scan GROUP BY ALL
     ) USING (subject_id, snapshot, persona_id)
     GROUP BY ALL

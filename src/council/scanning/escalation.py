@@ -30,7 +30,7 @@ def is_unsettled(result: Result) -> bool:
     left_open = result.status in ("judge_uncertain", "no_decision") and result.judge_verdict is None
     return (
         left_open
-        and not result.hostile
+        and not (result.hostile or result.unread)
         and bool(result.judge_runs)
         and sum(one.median is not None for one in result.personas) > 1
     )

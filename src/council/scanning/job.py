@@ -81,6 +81,11 @@ def prepare_scan(
                     f"Give either an input or the {options.universe_name} assets, and not both."
                 )
             plan = PullPlan(options, loaded, options, settings, progress)
+        elif options.join:
+            raise InputError(
+                "--join adds columns to a pull. Give --watchlist, --top or --trending, or put "
+                "the columns into the input itself."
+            )
         elif pull:
             dataset = _read_pull(pull, loaded, options, progress, stack)
         else:

@@ -10,7 +10,7 @@ from council.feeds.stored import Pull
 from council.hashing import digest
 from council.inference.cache import CacheScope
 from council.inference.offsets import add_offsets, own_offsets_file
-from council.judging.gates import why_unfit
+from council.judging.gates import reading_gate, why_unfit
 from council.learning.fit import UNCHECKED
 from council.learning.store import stored_fits
 from council.runtime import Council
@@ -118,7 +118,8 @@ class Scan:
                 self.settle(batch.method, from_a_batch=True)
             fit = self._fit
         results = fit.apply(batch.results, self.subject) if fit else batch.results
-        self.recorder.record(results, batch.spent)
+        gated = {at: reading_gate(self.pack, one) for at, one in results.items()}
+        self.recorder.record(gated, batch.spent)
 
     def settle(self, method: Method, from_a_batch: bool = False) -> None:
         """Every subject of a scan is judged by one method, however often it is resumed.

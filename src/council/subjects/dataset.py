@@ -276,6 +276,11 @@ class Dataset:
             empty=empty,
             input=typed,
             unreadable=unreadable,
+            layouts={
+                field: row.layout
+                for field, columns in self._matched.items()
+                if row.layout and row.layout.page_starts and columns[0].header == "text"
+            },
         )
         hold_to_its_time(subject, self._content, dated=as_of != now)
         return subject

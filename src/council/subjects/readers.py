@@ -195,8 +195,9 @@ class InputFile:
         maybe_table = self.path.suffix.lower() == ".txt"
         if maybe_table and self._table.separator == "\t" and self._table.header.matches:
             return self._delimited()
-        encoding = self._encoding if self.path.suffix.lower() in TEXT_SUFFIXES else None
-        text = read_document(self.path, encoding, limits.FIELD_CHARACTERS + 1)
+        if self.path.suffix.lower() not in TEXT_SUFFIXES:
+            return iter([self._document(self.path, self.path.name)])
+        text = read_text(self.path, self._encoding, limits.FIELD_CHARACTERS + 1)
         return iter([Row(self.path.name, {"id": self.path.name, "text": text})])
 
     def _folder(self) -> Iterator[Row]:
@@ -214,12 +215,12 @@ class InputFile:
         )
         if path.suffix.lower() in suffixes:
             try:
-                text = read_document(path, self.encoding, limits.FIELD_CHARACTERS + 1)
-                return Row(name, {"id": name, "text": text})
+                text, layout = read_document(path, self.encoding, limits.FIELD_CHARACTERS + 1)
+                return Row(name, {"id": name, "text": text}, layout=layout)
             except UnicodeError:
                 fault = "it is not text. Save it as UTF-8"
             except InputError as error:
-                fault = str(error)
+                return Row(name, {"id": name, "text": None}, str(error))
             except OSError as error:
                 fault = f"it cannot be read: {error.strerror}"
         return Row(name, {"id": name}, fault)

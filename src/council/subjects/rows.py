@@ -9,6 +9,7 @@ from typing import NamedTuple
 from council.errors import InputError
 from council.subjects import limits
 from council.subjects.cells import as_text, is_blank
+from council.subjects.layout import Layout
 from council.subjects.numbers import take_apart
 
 HEADER_SEARCH_ROWS = 50
@@ -26,6 +27,8 @@ class Row(NamedTuple):
     cells: dict[str, object]
     fault: str | None = None
     """Why the cells cannot be trusted. The row is rejected, and the rest go on."""
+    layout: Layout | None = None
+    """Of the cell `text`, if that is a document."""
 
 
 class Suspect(list[str]):

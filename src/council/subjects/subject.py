@@ -7,6 +7,9 @@ from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, JsonValue
 
+from council.errors import listed
+from council.subjects.layout import Layout
+
 Value = bool | int | float | str | list[str]
 """A field's value. A date is its ISO text. A field that is unknown has no value at all."""
 
@@ -53,6 +56,8 @@ class Subject(BaseModel):
     """The place of an earlier row with the same id and as-of time."""
     rejection: str | None = None
     feeds: list[FeedState] = []
+    layouts: dict[str, Layout] = {}
+    """Of the fields that hold a document with pages."""
 
     @property
     def known(self) -> Collection[str]:
@@ -63,6 +68,17 @@ class Subject(BaseModel):
     def identity(self) -> str:
         """The same for all rows of one subject, also where its id carries the row's date."""
         return undated(self.id, self.as_of)
+
+    @property
+    def unread(self) -> str | None:
+        """What of its documents no persona can read."""
+        for layout in self.layouts.values():
+            if pages := layout.unread_pages:
+                return (
+                    f"Only {len(layout.page_starts) - len(pages):,} of its {len(layout.page_starts):,} pages "
+                    f"were read. These are pictures with no text: {listed(map(str, pages))}. Run OCR on them."
+                )
+        return None
 
     @property
     def lacking(self) -> str | None:

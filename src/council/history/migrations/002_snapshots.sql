@@ -11,6 +11,8 @@ ALTER TABLE store.discussions ADD snapshot INTEGER;
 
 ALTER TABLE store.subjects ADD empty VARCHAR[] DEFAULT [];
 ALTER TABLE store.findings ADD why VARCHAR;
+ALTER TABLE store.findings ADD page INTEGER;
+ALTER TABLE store.findings ADD section VARCHAR;
 
 -- What `council fit` learns from, and what a fit did to a verdict.
 ALTER TABLE store.verdicts ADD hostile BOOLEAN DEFAULT false;
