@@ -85,11 +85,10 @@ SETS = {
 }
 
 
-def draw(data: Path, name: str, reported: bool, count: int) -> list[Row]:
-    """Good and bad rows in turn, each with `outcome`. A longer draw begins with a shorter one."""
+def half(data: Path, name: str, reported: bool) -> list[Row]:
     labelled = SETS[name]
     with (data / labelled.file).open(encoding="utf-8", newline="") as table:
-        rows = [
+        return [
             row
             for at, row in enumerate(csv.DictReader(table))
             if (
@@ -99,6 +98,11 @@ def draw(data: Path, name: str, reported: bool, count: int) -> list[Row]:
             == reported
             and str(at) not in labelled.tuned_on.split()
         ]
+
+
+def draw(data: Path, name: str, reported: bool, count: int) -> list[Row]:
+    """Good and bad rows in turn, each with `outcome`. A longer draw begins with a shorter one."""
+    labelled, rows = SETS[name], half(data, name, reported)
     random.Random(0).shuffle(rows)
     if name == "crypto":  # An asset's snapshots are not independent.
         rows = list({row["symbol"]: row for row in rows}.values())

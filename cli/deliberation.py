@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def deliberate(
     question: Annotated[str, typer.Argument(help="What the panel is to settle.")],
     evidence: Annotated[
-        list[str] | None, typer.Option(metavar="FILE", help="A text file. Repeatable.")
+        list[str] | None, typer.Option(metavar="FILE", help="PDF, Word, HTML or text. Repeatable.")
     ] = None,
     panel: Annotated[
         str,
