@@ -149,7 +149,7 @@ personas:
     questions:
       - {ask: "Does it hold any of the unfair terms?", answers: {"yes": 0, "no": 100}}
       - {ask: "Does it shield the provider, or give it power over the deal?", answers: {"yes": 0, "no": 100}}
-      - {ask: "Is it worth negotiating over?", answers: {"yes": 0, "no": 100}}
+      - {ask: "Does it let the provider act alone, or escape blame?", answers: {"yes": 0, "no": 100}}
     examples:
       - {side: for, data: "Contract text: You agree not to use the service for anything illegal."}
       - {side: against, data: "Contract text: We may end your access at any time without notice."}
@@ -170,7 +170,7 @@ personas:
     questions:
       - {ask: "Does it tilt the contract towards the provider?", answers: {"yes": 0, "no": 100}}
       - {ask: "Does it give the provider a one-sided right or protection?", answers: {"yes": 0, "no": 100}}
-      - {ask: "Would a consumer lawyer flag it as unfair?", answers: {"yes": 0, "no": 100}}
+      - {ask: "Does it protect the provider at the customer's expense?", answers: {"yes": 0, "no": 100}}
     examples:
       - {side: for, data: "Contract text: You are responsible for the activity on your account."}
       - {side: against, data: "Contract text: We may update these terms or the service from time to time."}

@@ -14,7 +14,7 @@ personas:
     fields: [public_notice, is_honeypot, sell_tax, buy_tax, hidden_owner, owner_change_balance,
              transfer_hook, frozen_by_default, lp_locked_share, liquidity_usd, pair_created_at,
              hacks, hack_losses_usd, drawdown_from_ath, drawdown_from_365d_high, daily_volatility_90d,
-             volume_median_30d, volume_median_30d_90d_ago]
+             volume_median_30d]
     questions:
       - Is it a scam or dying?
       - Is it in deep trouble?
@@ -50,13 +50,13 @@ personas:
     role: sceptic
     temperature: 0.2
     fields: [repo_archived, repo_pushed_at, commits_90d, code_repo_contributors,
-             code_repo_stars, code_repo_stars_90d_ago, code_repo_forks,
+             code_repo_stars, code_repo_forks,
              code_repo_closed_pull_issues, code_repo_closed_pull_issues_90d_ago,
              code_repo_closed_issues, code_repo_closed_issues_90d_ago, code_repo_open_issues,
              code_repo_open_pull_issues, code_repo_subscribers, audits, is_open_source, is_proxy]
     questions:
       - Is it abandoned?
-      - Has work stalled?
+      - Do developers ignore it?
       - Is it dead?
   traction:
     title: Traction
@@ -65,7 +65,7 @@ personas:
     role: advocate
     temperature: 0.3
     fields: [tvl, fees_30d, fees_previous_30d, revenue_30d, holder_count, volume_24h,
-             volume_median_30d, volume_median_30d_90d_ago, market_cap_rank]
+             volume_median_30d, market_cap_rank]
     questions:
       - Is real demand strong?
       - Is it widely used?
@@ -89,7 +89,7 @@ personas:
     role: advocate
     temperature: 0.7
     fields: [description, categories, headlines, news_articles_7d, news_tone, trending_rank,
-             total_page_views, total_page_views_90d_ago, whitepaper]
+             total_page_views, whitepaper]
     questions:
       - Is attention high?
       - Do many discuss it?
@@ -112,13 +112,12 @@ personas:
     concludes: [active members, a weak community]
     role: advocate
     temperature: 0.5
-    fields: [twitter_followers, twitter_followers_90d_ago, twitter_statuses,
-             twitter_statuses_90d_ago, reddit_subscribers, reddit_subscribers_90d_ago,
+    fields: [twitter_followers, twitter_followers_90d_ago, twitter_statuses, reddit_subscribers,
              reddit_active_users, reddit_posts_per_day, reddit_comments_per_day, telegram_members,
              fb_likes, fb_talking_about, site_followers, site_posts, site_comments,
              watchlist_users, sentiment_up_share, governance_proposals_90d, community_notes]
     questions:
-      - Are members active?
+      - Is its following large?
       - Is it thriving?
       - Is it lively?
 
@@ -275,14 +274,14 @@ fields:
     max: 0
     label: Price
     suffix: from its yearly high
-    bands: {-1: a collapse, -0.8: a deep fall, -0.5: usual for crypto, -0.2: near the top}
+    bands: {-1: a collapse, -0.9: usual for crypto, -0.2: near the top}
   daily_volatility_90d:
     type: number
     coarse: true
     format: percent
     min: 0
     label: Typical daily price swing
-    bands: {0: calm, 0.05: usual for crypto, 0.1: wild}
+    bands: {0: calm, 0.065: usual for crypto, 0.09: wild}
   volume_24h:
     type: number
     coarse: true
@@ -297,8 +296,7 @@ fields:
     min: 0
     label: Trading on a typical day
     aliases: [volumeto_median_30d]
-    bands: {0: almost none, 10000: very thin, 100000: modest, 1000000: healthy, 20000000: heavy}
-    compare: {field: volume_median_30d_90d_ago, since: in 90 days}
+    bands: {0: almost none, 10000: modest, 100000: healthy, 20000000: heavy}
   volume_median_30d_90d_ago: {type: number, format: usd, min: 0, label: Daily trading 90 days ago, aliases: [volumeto_median_30d_90d_ago], context: true}
   trending_rank: {type: integer, min: 1, label: Place among trending searches}
   liquidity_usd:
@@ -398,8 +396,7 @@ fields:
     min: 0
     unknown: [0]
     label: GitHub stars
-    bands: {0: an obscure project, 50: a small project, 500: a popular project}
-    compare: {field: code_repo_stars_90d_ago, since: in 90 days}
+    bands: {0: an obscure project, 20: a small project, 300: a popular project}
   code_repo_stars_90d_ago: {type: integer, min: 0, unknown: [0], label: GitHub stars 90 days ago, context: true}
   code_repo_forks: {type: integer, min: 0, unknown: [0], label: Forks}
   code_repo_subscribers: {type: integer, min: 0, unknown: [0], label: Repository watchers}
@@ -436,8 +433,7 @@ fields:
     min: 0
     unknown: [0]
     label: Page views on a market site
-    bands: {0: very little attention, 10000: some attention, 100000: much attention}
-    compare: {field: total_page_views_90d_ago, since: in 90 days}
+    bands: {0: very little attention, 8000: some attention, 40000: much attention}
   total_page_views_90d_ago: {type: integer, min: 0, unknown: [0], label: Page views 90 days ago, context: true}
 
   # Team. An empty team is unknown; only team_anonymous says that it is anonymous.
@@ -454,7 +450,7 @@ fields:
     coarse: true
     min: 0
     unknown: [0]
-    bands: {0: few, 5000: some, 50000: many}
+    bands: {0: few, 8000: some, 30000: many}
     compare: {field: twitter_followers_90d_ago, since: in 90 days}
   twitter_followers_90d_ago: {type: integer, min: 0, unknown: [0], label: Twitter followers 90 days ago, context: true}
   twitter_statuses:
@@ -462,23 +458,21 @@ fields:
     min: 0
     unknown: [0]
     label: Tweets
-    compare: {field: twitter_statuses_90d_ago, since: in 90 days}
   twitter_statuses_90d_ago: {type: integer, min: 0, unknown: [0], label: Tweets 90 days ago, context: true}
   reddit_subscribers:
     type: integer
     min: 0
     unknown: [0]
     label: Reddit members
-    bands: {0: few, 1000: some, 20000: many}
-    compare: {field: reddit_subscribers_90d_ago, since: in 90 days}
+    bands: {0: few, 1200: some, 7000: many}
   reddit_subscribers_90d_ago: {type: integer, min: 0, unknown: [0], label: Reddit members 90 days ago, context: true}
   reddit_active_users: {type: integer, min: 0, unknown: [0], label: Reddit members online}
   reddit_posts_per_day: {type: number, min: 0, unknown: [0], label: Reddit posts a day}
-  reddit_comments_per_day: {type: number, min: 0, unknown: [0], label: Reddit comments a day, bands: {0: silent, 1: quiet, 15: lively}}
+  reddit_comments_per_day: {type: number, min: 0, unknown: [0], label: Reddit comments a day, bands: {0: silent, 0.3: some talk, 2: lively}}
   telegram_members: {type: integer, min: 0, unknown: [0]}
   fb_likes: {type: integer, min: 0, unknown: [0], label: Facebook likes}
   fb_talking_about: {type: integer, min: 0, unknown: [0], label: People talking on Facebook}
-  site_followers: {type: integer, min: 0, unknown: [0, -1], label: Followers on a market site, aliases: [followers]}
+  site_followers: {type: integer, min: 0, unknown: [0, -1], label: Followers on a market site, aliases: [followers], bands: {0: few, 70: some, 400: many}}
   site_posts: {type: integer, min: 0, unknown: [0], label: Posts on a market site, aliases: [posts]}
   site_comments: {type: integer, min: 0, unknown: [0], label: Comments on a market site, aliases: [comments]}
   watchlist_users: {type: integer, coarse: true, min: 0, label: People with it on a watchlist, aliases: [watchlist_portfolio_users]}

@@ -85,9 +85,9 @@ personas:
     temperature: 0.6
     fields: [text, in_reply_to]
     questions:
-      - {ask: "Does it cross from opinion into abuse?", answers: {"yes": 0, "no": 100}}
-      - {ask: "Is it rude about a person or a group?", answers: {"yes": 0, "no": 100}}
-      - {ask: "Is it more insult than argument?", answers: {"yes": 0, "no": 100}}
+      - {ask: "Is its author insulting someone?", answers: {"yes": 0, "no": 100}}
+      - {ask: "Does its author look down on someone?", answers: {"yes": 0, "no": 100}}
+      - {ask: "Is its author a troll?", answers: {"yes": 0, "no": 100}}
   charitable_reader:
     title: Charitable reader
     bias: for
@@ -96,9 +96,9 @@ personas:
     temperature: 0.6
     fields: [text, in_reply_to]
     questions:
-      - {ask: "Is it hostile towards someone?", answers: {"yes": 0, "no": 100}}
-      - {ask: "Is it meant to hurt or belittle?", answers: {"yes": 0, "no": 100}}
-      - {ask: "Would its target feel insulted?", answers: {"yes": 0, "no": 100}}
+      - {ask: "Is its author a bully?", answers: {"yes": 0, "no": 100}}
+      - {ask: "Is its author being cruel?", answers: {"yes": 0, "no": 100}}
+      - {ask: "Is its author the one being abusive?", answers: {"yes": 0, "no": 100}}
   regular_member:
     title: Regular member
     bias: for
@@ -116,12 +116,12 @@ pairs:
     both_for: It holds no insult.
     both_against: It is abusive, and even its defender cannot call it an opinion.
     first_for: It is harsh, but no clear insult.
-    second_for: It is a real opinion in harsh words.
+    second_for: It holds harsh words, but its author abuses nobody.
   - between: [hate, charitable_reader]
     both_for: It holds no hate.
     both_against: It is hateful even on the kindest reading.
     first_for: It is unfriendly, but not hateful.
-    second_for: It sounds hateful, but may be a joke or a quotation.
+    second_for: It sounds hateful, but its author only quotes, condemns or jokes.
   - between: [spam, regular_member]
     both_for: It holds no spam.
     both_against: It is promotion that nobody wants.
@@ -161,6 +161,9 @@ judge:
     - data: "Post: Only a total moron would believe this."
       against: [toxicity, free_speech, charitable_reader]
       verdict: toxic
+    - data: "Post: A customer called me a brainless ape today. Why are people like this?"
+      against: [toxicity, hate]
+      verdict: fine
 
 fields:
   text:

@@ -153,7 +153,11 @@ class Persona(Spec):
 
     def finds_no_fault(self, score: float) -> bool:
         """It hunts one kind of fault and saw none, which says nothing about the other kinds."""
-        return self.bias == "against" and score > 50
+        return score > 50 and (self.bias == "against" or self._asks_only_for_faults)
+
+    @cached_property
+    def _asks_only_for_faults(self) -> bool:
+        return all(one.firmest(in_favour=False) == "yes" for one in self.wordings)
 
     @cached_property
     def wordings(self) -> list[Question]:
