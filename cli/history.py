@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 from council.cli.formats import print_arrow, print_records
-from council.cli.options import Format, FormatOption
+from council.cli.options import ClausesOption, Format, FormatOption
 from council.cli.terminal import say
 
 
@@ -19,18 +19,26 @@ def show(
         datetime | None,
         typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="The day of the data judged."),
     ] = None,
+    clauses: ClausesOption = False,
     format: FormatOption = Format.table,
 ) -> None:
     """Print one verdict: scores, spreads, pairs, findings, and what each persona saw."""
     from council.cli.verdicts import print_verdict
 
     from council.history.reading import verdict_in_full
+    from council.judging.results import CLAUSE_COLUMNS
     from council.settings import load_settings
 
     verdict = verdict_in_full(
         load_settings().home, subject_id, scan, as_of.date() if as_of else None
     )
-    if format is Format.table:
+    if clauses:
+        say(f"{verdict['verdict'] or verdict['status']}. {verdict['reason'] or ''}")
+        own = sorted(verdict["clauses"], key=lambda clause: clause["position"])
+        print_records(
+            CLAUSE_COLUMNS, ({name: one[name] for name in CLAUSE_COLUMNS} for one in own), format
+        )
+    elif format is Format.table:
         print_verdict(verdict)
     else:
         print_records(list(verdict), [verdict], format)

@@ -32,6 +32,8 @@ def nightly(
     finish_by: shared.FinishByOption = None,
     explain: shared.ExplainOption = True,
     fit: shared.FitOption = True,
+    investigate: shared.InvestigateOption = False,
+    investigate_all: shared.InvestigateAllOption = False,
     escalate: shared.EscalateOption = False,
     shards: Annotated[int, typer.Option(min=1, help="Share each scan among so many workers.")] = 1,
     port: Annotated[
@@ -64,6 +66,8 @@ def nightly(
         map=shared.column_map(map),
         explain=explain,
         fit=fit,
+        investigate=investigate,
+        investigate_all=investigate_all,
         escalate=escalate,
     )
     # A mistake should show now, and not at two in the morning.

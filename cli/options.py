@@ -71,6 +71,15 @@ TrendingOption = Annotated[bool, typer.Option("--trending", help="Pull the trend
 FinishByOption = Annotated[
     str | None, typer.Option(metavar="HH:MM", help="Stop at this time, and keep what is done.")
 ]
+InvestigateOption = Annotated[
+    bool, typer.Option("--investigate", help="Let personas use tools on unsettled subjects.")
+]
+InvestigateAllOption = Annotated[
+    bool, typer.Option("--investigate-all", help="Let personas use tools on every subject.")
+]
+ClausesOption = Annotated[
+    bool, typer.Option("--clauses", help="Print a row for each flagged clause of a document.")
+]
 EscalateOption = Annotated[
     bool, typer.Option("--escalate", help="Hold a discussion where the judge could not settle.")
 ]

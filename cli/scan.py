@@ -41,6 +41,8 @@ def scan(
         bool, typer.Option("--resume", help="Continue the latest scan of this input and pack.")
     ] = False,
     finish_by: shared.FinishByOption = None,
+    investigate: shared.InvestigateOption = False,
+    investigate_all: shared.InvestigateAllOption = False,
     escalate: shared.EscalateOption = False,
     most_escalations: Annotated[int, typer.Option(min=1, help="The cap on discussions.")] = 10,
     shards: Annotated[
@@ -56,10 +58,11 @@ def scan(
             metavar="COLUMN", help="Print this column of the input too. Repeatable; '*' is all."
         ),
     ] = None,
+    clauses: shared.ClausesOption = False,
     format: FormatOption = Format.table,
 ) -> None:
     """Judge subjects, and store the verdicts."""
-    from council.cli.verdicts import print_scan
+    from council.cli.verdicts import print_clauses, print_scan
     from council.flows.server import PrefectServer
 
     from council.scanning.job import prepare_scan
@@ -75,6 +78,8 @@ def scan(
         trending=trending,
         join=join,
         finish_by=finish_by,
+        investigate=investigate,
+        investigate_all=investigate_all,
         escalate=escalate,
         most_escalations=most_escalations,
         map=shared.column_map(map),
@@ -112,7 +117,7 @@ def scan(
                 command_flow(input, pack, options, shards, Local(job), Local(done))
         (opened,) = done
         counts = opened.recorder.counts
-        print_scan(opened, format)
+        (print_clauses if clauses else print_scan)(opened, format)
     sys.stdout.flush()  # Before the notes on stderr, and so that a failed write is an error.
     if counts["incomplete"]:
         say(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from council.cli.formats import MOST_TABLE_ROWS, Record, cell_text, new_table, print_records
 from council.cli.options import Format
-from council.cli.terminal import console, inert
+from council.cli.terminal import console, inert, say
 from rich.padding import Padding
 from rich.text import Text
 
@@ -44,6 +44,18 @@ def print_scan(scan: "Scan", format: Format) -> None:
     )
     first = next(rows)
     print_records(list(first), chain([first], rows), format, numeric=("conviction", "p_favourable"))
+
+
+def print_clauses(scan: "Scan", format: Format) -> None:
+    from council.judging.results import CLAUSE_COLUMNS
+
+    def rows() -> Iterator[Record]:
+        for result in scan.checkpoint.results():
+            # An empty list must not pass for a clean document.
+            say(f"{result.subject_id}: {result.verdict or result.status}. {result.reason or ''}")
+            yield from result.clause_rows()
+
+    print_records(CLAUSE_COLUMNS, rows(), format, numeric=("score",))
 
 
 def _print_table(
@@ -107,12 +119,20 @@ def print_verdict(verdict: Record) -> None:
         output.print(f"\n{inert(why)}")
     if verdict["status"] == "decided" and not verdict["calibration"]:
         output.print("No outcome has checked this conviction.", style="dim")
+    if verdict["first_pass"]:
+        output.print(f"Before it was investigated: {verdict['first_pass']}.", style="dim")
     if fit := verdict["fit"]:
         section(f"Fit ({verdict['calibration']})")
         for line in _fit_lines(verdict, fit):
             indented(line)
     personas = sorted(verdict["persona_results"], key=lambda persona: persona["position"])
     titles = {persona["persona_id"]: persona["title"] for persona in personas}
+    if verdict["clauses"]:
+        section("Flagged clauses")
+    for clause in sorted(verdict["clauses"], key=lambda clause: clause["position"]):
+        by = titles.get(clause["persona_id"], "The fit")
+        indented(f"At {_place(clause)}: {by}, {clause['score']:.0f}", style="bold")
+        indented(clause["text"], 4)
     if verdict["tensions"]:
         section("Tension pairs")
     for pair in sorted(verdict["tensions"], key=lambda pair: pair["priority"]):
@@ -128,6 +148,8 @@ def print_verdict(verdict: Record) -> None:
                 persona, _own(verdict["samples"], persona, "sample"), max(map(len, titles.values()))
             )
         )
+        for step in _own(verdict["steps"], persona, "step"):
+            indented(_step_line(step), 4, "yellow" if step["error"] else "")
         for finding in _own(verdict["findings"], persona, "position"):
             flag = "" if finding["supported"] else f" Not shown to the judge: {finding['problem']}."
             indented(
@@ -137,13 +159,8 @@ def print_verdict(verdict: Record) -> None:
             )
             if finding["passage"]:
                 is_quoted = " ".join(finding["passage"].split()) in finding["text"]
-                places = [
-                    f"{name} {finding[name]}" for name in ("page", "section") if finding[name]
-                ]
-                span = f"characters {finding['passage_start']:,} to {finding['passage_end']:,}"
-                place = ", ".join(places or [span])
                 indented(
-                    f"At {place}{'' if is_quoted else ': ' + finding['passage']}",
+                    f"At {_place(finding)}{'' if is_quoted else ': ' + finding['passage']}",
                     6,
                     "italic",
                 )
@@ -176,6 +193,18 @@ def print_discussion(document: "DiscussionResult") -> None:
     from council.deliberation.markdown import as_markdown
 
     console().print("", Markdown(inert(as_markdown(document, transcript=False))))
+
+
+def _place(passage: Record) -> str:
+    places = [f"{name} {passage[name]}" for name in ("page", "section") if passage[name]]
+    span = f"characters {passage['passage_start']:,} to {passage['passage_end']:,}"
+    return ", ".join(places or [span])
+
+
+def _step_line(step: Record) -> str:
+    asked = ", ".join(f"{name}: {text}" for name, text in step["arguments"].items())
+    outcome = f"failed: {step['error']}" if step["error"] else step["result"]
+    return f"Step {step['step']}, {step['tool']}{f' ({asked})' * bool(asked)} → {outcome}"
 
 
 def _fit_lines(verdict: Record, fit: Record) -> Iterator[str]:

@@ -40,6 +40,7 @@ def prefect_steps(shards: int = 1) -> Steps:
         score=tasks.score_by_each_persona,  # A task for each persona and batch, with retries.
         gate=tasks.gate,
         judge=JudgeSubflows(),  # A subflow, which only complete panels enter.
+        investigate=tasks.investigate_by_each_persona,  # Then score, gate and judge once more.
         store=tasks.store,  # The fit, then the history.
         show_results=artifacts.results,
         escalate=_escalate,

@@ -29,6 +29,7 @@ from council.judging.results import Decision, result_for
 from council.pipeline import run_batches
 from council.progress import Counting
 from council.runtime import open_runtime
+from council.scanning.job import open_toolbox
 from council.scanning.scan import Scan
 from council.scanning.shards import Shard, ShardInput
 from council.scanning.sink import BatchResult
@@ -85,7 +86,8 @@ def shard_flow(key: str) -> None:
                 references=given.references,
                 deadline=given.deadline,
             )
-            run_batches(council, list(given.subjects), shards[0], prefect_steps())
+            with open_toolbox(given.pack, runtime, given.reach) as toolbox:
+                run_batches(council, list(given.subjects), shards[0], prefect_steps(), toolbox)
 
 
 @contextmanager

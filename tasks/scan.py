@@ -1,7 +1,7 @@
 """The steps of a scan. Each takes and returns the values that the pipeline's own function does."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
 from council.tasks import artifacts
 from council.tasks.common import STEP, step
@@ -11,11 +11,14 @@ from prefect.utilities.annotations import quote
 
 from council import pipeline
 from council.feeds.stored import Pull
-from council.pipeline import Batch, Results, Scores
+from council.pipeline import Batch, Results, Scores, Trails
 from council.runtime import Council
 from council.scanning.job import ScanJob
 from council.scanning.scan import Scan
 from council.scanning.sink import BatchResult, ResultSink
+
+if TYPE_CHECKING:
+    from council.investigation.toolbox import Toolbox
 
 
 def _is_worth_repeating(_task: object, _run: object, state: State[Any]) -> bool:
@@ -53,11 +56,31 @@ def score(council: Council, persona_id: str, batch: Batch) -> Scores:
 
 
 def score_by_each_persona(council: Council, batch: Batch) -> list[Scores]:
-    own: Any = score
-    futures = own.map(unmapped(quote(council)), list(council.pack.personas), unmapped(quote(batch)))
+    return _by_each(score, council.pack.personas, council=council, batch=batch)
+
+
+@task(
+    name="investigation", task_run_name="{persona_id} investigates batch {batch.number}", **_RETRIED
+)
+def investigate(council: Council, toolbox: Any, persona_id: str, batch: Batch) -> Trails:
+    trails = council.runtime.run(pipeline.investigate(council, toolbox, persona_id, batch))
+    for at, trail in trails.items():
+        for one in trail.steps:  # Without what was fetched, which is for the history alone.
+            outcome = "it failed" if one.error else f"{len(one.result or ''):,} characters"
+            get_run_logger().info("%s: used %s (%s).", batch.subjects[at].id, one.tool, outcome)
+    return trails
+
+
+def investigate_by_each_persona(council: Council, toolbox: "Toolbox", batch: Batch) -> list[Trails]:
+    return _by_each(investigate, toolbox.personas, council=council, toolbox=toolbox, batch=batch)
+
+
+def _by_each(own: Any, personas: Iterable[str], **shared: object) -> list[Any]:
+    same = {name: unmapped(quote(value)) for name, value in shared.items()}
+    futures = own.map(persona_id=list(personas), **same)
     # As they end, so that an error which stops the scan does not wait for the slowest persona.
-    scores = {future: pipeline.settled(future.result) for future in as_completed(futures)}
-    return [scores[future] for future in futures]
+    results = {future: pipeline.settled(future.result) for future in as_completed(futures)}
+    return [results[future] for future in futures]
 
 
 @step("gate", "integrity gate of batch {batch.number}")

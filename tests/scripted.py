@@ -242,6 +242,16 @@ class ScriptedServer:
         return Raw(200, {"model": self.models[0], "choices": choices, "usage": usage})
 
     def _choice(self, request, scripted):
+        if tools := request.body.get("tools"):
+            named = (
+                one["function"] for one in tools if one["function"]["name"] == scripted.get("tool")
+            )
+            tool = next(named, tools[0]["function"])
+            call = {"name": tool["name"], "arguments": json.dumps(example(tool["parameters"]))}
+            return {
+                "message": {"tool_calls": [{"id": "1", "function": call}]},
+                "finish_reason": "tool_calls",
+            }
         if request.grammar:
             return plain_choice(request, scripted)
         reply = example(request.schema) if request.schema else {}

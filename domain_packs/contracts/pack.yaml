@@ -19,6 +19,13 @@ personas:
     temperature: 0.2
     parts: worst
     fields: [text, our_role, contract_value]
+    looks_for:
+      - We are not liable for any indirect, incidental or consequential damages or lost profits
+      - We take no responsibility for any loss or harm
+      - Our total liability shall not exceed the amount paid
+      - In no event shall we be responsible
+      - You release us from all claims
+    tools: [search, read, similar]
     questions:
       - Does it limit or exclude the provider's liability?
       - Does the provider disclaim responsibility for a loss?
@@ -38,6 +45,10 @@ personas:
     temperature: 0.2
     parts: worst
     fields: [text, our_role, contract_value]
+    looks_for:
+      - We may charge additional fees, penalties or interest
+      - Payments are non-refundable, and credit is forfeited
+    tools: [search, read, similar]
     questions:
       - Can the provider charge more than was agreed?
       - Does it impose a harsh fee or penalty?
@@ -55,6 +66,10 @@ personas:
     temperature: 0.2
     parts: worst
     fields: [text, our_role]
+    looks_for:
+      - We may remove or delete any content at any time in our sole discretion
+      - We reserve the right to refuse, edit or block content without notice
+    tools: [search, read, similar]
     questions:
       - May the provider remove or take over the customer's content?
       - Does it put the customer's content at the provider's mercy?
@@ -72,6 +87,12 @@ personas:
     temperature: 0.2
     parts: worst
     fields: [text, our_role, our_country]
+    looks_for:
+      - Disputes shall be settled by binding arbitration
+      - These terms are governed by the laws of
+      - You submit to the exclusive jurisdiction and venue of the courts
+      - You waive class actions and jury trial
+    tools: [search, read, similar]
     questions:
       - Does it impose arbitration, a court or a governing law?
       - Does it limit where or how the customer can sue?
@@ -91,6 +112,11 @@ personas:
     temperature: 0.2
     parts: worst
     fields: [text, our_role]
+    looks_for:
+      - We may suspend or terminate your account or access at any time, for any reason, without notice
+      - We may discontinue, cancel, disable or stop providing the service
+      - Violation may result in termination
+    tools: [search, read, similar]
     questions:
       - May the provider suspend or end the customer's access?
       - Does it give the provider a right to terminate or withdraw?
@@ -110,6 +136,12 @@ personas:
     temperature: 0.2
     parts: worst
     fields: [text, our_role]
+    looks_for:
+      - We may change, modify, update or revise these terms from time to time
+      - We reserve the right to change the service, features, fees and prices
+      - By using or accessing the service you agree to be bound by these terms
+      - Continued use constitutes acceptance of the changes
+    tools: [search, read, similar]
     questions:
       - May the provider change terms, or bind the customer by mere use?
       - Could it bind the customer to something that they never signed?
@@ -129,6 +161,10 @@ personas:
     temperature: 0.2
     parts: worst
     fields: [text, our_role]
+    looks_for:
+      - By using the service you consent to the collection and use of your data under the Privacy Policy
+      - The Privacy Policy is incorporated into and part of these terms
+    tools: [search, read, similar]
     questions:
       - Does it assume consent to the use of personal data?
       - Does it bind the customer to a privacy policy or to data sharing?
@@ -146,6 +182,10 @@ personas:
     temperature: 0.6
     parts: mean
     fields: [text, our_role, purpose, contract_value]
+    looks_for:
+      - You have the right to cancel, and to a refund
+      - We will provide the service, and you keep what you own
+    tools: [search, read, similar]
     questions:
       - {ask: "Does it hold any of the unfair terms?", answers: {"yes": 0, "no": 100}}
       - {ask: "Does it shield the provider, or give it power over the deal?", answers: {"yes": 0, "no": 100}}
@@ -167,6 +207,10 @@ personas:
     temperature: 0.4
     parts: mean
     fields: [text, our_role, contract_type]
+    looks_for:
+      - Either party may end this agreement with notice
+      - Nothing in these terms limits your statutory rights as a consumer
+    tools: [search, read, similar]
     questions:
       - {ask: "Does it tilt the contract towards the provider?", answers: {"yes": 0, "no": 100}}
       - {ask: "Does it give the provider a one-sided right or protection?", answers: {"yes": 0, "no": 100}}

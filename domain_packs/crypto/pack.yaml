@@ -15,6 +15,7 @@ personas:
              transfer_hook, frozen_by_default, lp_locked_share, liquidity_usd, pair_created_at,
              hacks, hack_losses_usd, drawdown_from_ath, drawdown_from_365d_high, daily_volatility_90d,
              volume_median_30d]
+    tools: [security, hacks, history]
     questions:
       - Is it a scam or dying?
       - Is it in deep trouble?
@@ -27,6 +28,7 @@ personas:
     temperature: 0.7
     fields: [ret_24h, ret_7d, ret_30d, ret_90d, ret_365d, btc_ret_90d, trending_rank,
              tvl_change_7d, dex_buys_24h, dex_sells_24h]
+    tools: [prices]
     questions:
       - Is momentum strong?
       - Is the price rising?
@@ -39,6 +41,7 @@ personas:
     temperature: 0.2
     fields: [market_cap, fully_diluted_valuation, circulating_supply, total_supply, max_supply,
              top10_holder_share, creator_share, is_mintable, unlock_share_12m, trust_list]
+    tools: [security]
     questions:
       - Is supply concentrated?
       - Could owners crash it?
@@ -54,6 +57,7 @@ personas:
              code_repo_closed_pull_issues, code_repo_closed_pull_issues_90d_ago,
              code_repo_closed_issues, code_repo_closed_issues_90d_ago, code_repo_open_issues,
              code_repo_open_pull_issues, code_repo_subscribers, audits, is_open_source, is_proxy]
+    tools: [repository]
     questions:
       - Is it abandoned?
       - Do developers ignore it?
@@ -66,6 +70,7 @@ personas:
     temperature: 0.3
     fields: [tvl, fees_30d, fees_previous_30d, revenue_30d, holder_count, volume_24h,
              volume_median_30d, market_cap_rank]
+    tools: [protocols, fees]
     questions:
       - Is real demand strong?
       - Is it widely used?
@@ -78,6 +83,7 @@ personas:
     temperature: 0.2
     fields: [enforcement_actions, policy_headlines, legal_status, country_origin,
              is_blacklisted, transfer_pausable]
+    tools: [enforcement]
     questions:
       - Any legal trouble?
       - Is a ban likely?
@@ -90,6 +96,7 @@ personas:
     temperature: 0.7
     fields: [description, categories, headlines, news_articles_7d, news_tone, trending_rank,
              total_page_views, whitepaper]
+    tools: [headlines, search]
     questions:
       - Is attention high?
       - Do many discuss it?
@@ -102,6 +109,7 @@ personas:
     temperature: 0.3
     fields: [team, team_background, team_anonymous, org_structure, started_at,
              honeypot_with_same_creator]
+    tools: [team]
     questions:
       - Is the team suspicious?
       - Any red flags?
@@ -116,6 +124,7 @@ personas:
              reddit_active_users, reddit_posts_per_day, reddit_comments_per_day, telegram_members,
              fb_likes, fb_talking_about, site_followers, site_posts, site_comments,
              watchlist_users, sentiment_up_share, governance_proposals_90d, community_notes]
+    tools: [governance]
     questions:
       - Is its following large?
       - Is it thriving?

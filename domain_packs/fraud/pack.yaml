@@ -16,6 +16,7 @@ personas:
     role: sceptic
     temperature: 0.2
     fields: [title, description, category]
+    tools: [similar, search]
     questions:
       - Is this a scam?
       - Could this text be a generic template, with no real company behind it?
@@ -82,6 +83,7 @@ personas:
     role: advocate
     temperature: 0.7
     fields: [title, description, explanation]
+    tools: [similar]
     questions:
       - Does it describe a specific company, team, product or purpose?
       - Was this written by people with a real need?
@@ -104,6 +106,7 @@ personas:
     role: advocate
     temperature: 0.4
     fields: [profile, account_age_days, good_transactions, chargebacks]
+    tools: [history]
     questions:
       - Does this customer have a real product, service or history?
       - Is this an established customer?

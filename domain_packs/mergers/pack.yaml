@@ -56,6 +56,7 @@ personas:
     role: sceptic
     temperature: 0.2
     fields: [one_liner, industry, litigation, ip_ownership, combined_market_share, nonprofit]
+    tools: [search, read]
     questions:
       - Is this company being sued?
       - Is this company in legal trouble?
@@ -78,6 +79,7 @@ personas:
     role: advocate
     temperature: 0.7
     fields: [one_liner, description, subindustry, acquirer, synergies]
+    tools: [search, similar]
     questions:
       - Would a larger company want to buy this business?
       - Does this company own something of strategic value?
@@ -89,6 +91,7 @@ personas:
     role: advocate
     temperature: 0.6
     fields: [revenue_growth, net_revenue_retention, market_size, is_hiring, top_company]
+    tools: [history]
     questions:
       - Is this company growing fast?
       - Does this company have strong momentum?

@@ -18,6 +18,7 @@ personas:
     role: sceptic
     temperature: 0.2
     fields: [text, in_reply_to]
+    tools: [similar]
     questions:
       - Is this post toxic?
       - Does it insult or demean anyone?
@@ -51,6 +52,7 @@ personas:
     role: sceptic
     temperature: 0.3
     fields: [text, account_age_days, posts_last_hour]
+    tools: [similar]
     questions:
       - Does it promote a channel, link or product?
       - Does it contain a link, or ask for subscribers, likes or views?
@@ -84,6 +86,7 @@ personas:
     role: advocate
     temperature: 0.6
     fields: [text, in_reply_to]
+    tools: [similar]
     questions:
       - {ask: "Is its author insulting someone?", answers: {"yes": 0, "no": 100}}
       - {ask: "Does its author look down on someone?", answers: {"yes": 0, "no": 100}}
@@ -95,6 +98,7 @@ personas:
     role: advocate
     temperature: 0.6
     fields: [text, in_reply_to]
+    tools: [similar]
     questions:
       - {ask: "Is its author a bully?", answers: {"yes": 0, "no": 100}}
       - {ask: "Is its author being cruel?", answers: {"yes": 0, "no": 100}}

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from council.errors import ConfigError, CouncilError, suggest
 from council.inference.loop import EventLoopThread
 from council.inference.model import Model
-from council.judging.results import Result
+from council.judging.results import CLAUSE_COLUMNS, Result
 from council.packs.loading import load_pack
 from council.pipeline import run_scan
 from council.progress import Progress
@@ -64,6 +64,13 @@ class Results(list[Result]):
         if keys and self._rows.keys() >= set(keys):
             table.index = self._index[[self._rows[key] for key in keys]]
         return table
+
+    def clauses_to_pandas(self) -> "pd.DataFrame":
+        """One row for each flagged clause of a document: its page, section, persona, score and words."""
+        import pandas as pd
+
+        rows = [row for result in self for row in result.clause_rows()]
+        return pd.DataFrame(rows, columns=list(CLAUSE_COLUMNS))
 
 
 def evaluate(data: "Input | None" = None, pack: str | Path = "crypto", **options: Any) -> Results:

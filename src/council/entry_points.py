@@ -1,4 +1,4 @@
-"""Finding the feeds, sources and document readers that other installed packages add."""
+"""Finding the feeds, sources, tools and document readers that other installed packages add."""
 
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from council.errors import ConfigError
 
-Group = Literal["feeds", "sources", "readers"]
+Group = Literal["feeds", "sources", "readers", "tools"]
 
 
 @cache

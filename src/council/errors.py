@@ -15,6 +15,7 @@ CouncilError
 │   └── DamagedError
 ├── FeedError
 │   └── UnknownAssetError
+├── ToolError
 ├── IncompleteScanError
 ├── ScanStoppedError
 └── CallError
@@ -88,6 +89,10 @@ class FeedError(CouncilError):
 
 class UnknownAssetError(FeedError):
     """A service has no such asset."""
+
+
+class ToolError(CouncilError):
+    """A tool cannot tell. What it would have given is then unknown."""
 
 
 class IncompleteScanError(CouncilError):

@@ -1,6 +1,7 @@
 """A scan's steps as functions from values to values, with their order and their retry rule.
 
     source → checks → score(persona, batch) → gate(batch, scores) → judge(panels) → fit → history
+                        ↑ investigate(persona, batch), once, for what the judge left open ↲
 
 `Steps` says who runs them: this process, or Prefect's tasks around the same functions.
 """
@@ -13,15 +14,16 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from council.errors import CouncilError, ScanStoppedError, listed
 from council.feeds.stored import Pull
 from council.inference.faults import ProfileChangedError
 from council.inference.loop import gather, is_past, until
+from council.investigation.investigator import Investigator, Trail
 from council.judging.gates import OUT_OF_TIME, integrity_gate, why_unfit
 from council.judging.judge import JUDGES, Judge
-from council.judging.results import Result, result_for
+from council.judging.results import Decision, Result, result_for
 from council.judging.tensions import tensions_of
 from council.panel.results import PersonaResult
 from council.panel.scorers import SCORERS, Scorer
@@ -33,10 +35,14 @@ from council.scanning.scan import Scan, open_scan
 from council.scanning.sink import BatchResult, ResultSink
 from council.subjects.subject import Subject
 
-T = TypeVar("T", PersonaResult, Result)
+if TYPE_CHECKING:
+    from council.investigation.toolbox import Toolbox
+
+T = TypeVar("T", PersonaResult, Result, Trail)
 Scores = dict[int, PersonaResult]
 """One persona's results, by the subjects' positions in the input."""
 Results = dict[int, Result]
+Trails = dict[int, Trail]
 
 RETRIES = 2
 """How often a step is repeated while it lacks answers. Those that it has come from the cache."""
@@ -126,6 +132,20 @@ async def judge(council: Council, batch: Batch) -> Results:
     return await _each(council, batch.panels, judge_one, the_judge.cache_clear, 1 - PANEL_SHARE)
 
 
+async def investigate(
+    council: Council, toolbox: "Toolbox", persona_id: str, batch: Batch
+) -> Trails:
+    """Have one persona look up what it wants to know about each subject."""
+    own = Investigator(
+        council.pack, persona_id, council.models[persona_id], toolbox, council.scan_id
+    )
+
+    def trail(at: int) -> Awaitable[Trail]:
+        return own.investigate(batch.subjects[at], (batch.number, -1, at))
+
+    return await _each(council, batch.subjects, trail, lambda: None, 0)
+
+
 async def _each(
     council: Council,
     positions: Iterable[int],
@@ -193,6 +213,11 @@ def _judge_here(council: Council, batch: Batch) -> Results:
     return council.runtime.run(_retried(partial(judge, council, batch)))
 
 
+def _investigate_here(council: Council, toolbox: "Toolbox", batch: Batch) -> list[Trails]:
+    steps = (partial(investigate, council, toolbox, name, batch) for name in toolbox.personas)
+    return council.runtime.run(gather(map(_retried, steps)))
+
+
 def _escalate_here(scan: Scan) -> None:
     # Imported here, since most scans never need the discussions' code.
     from council.scanning.escalation import Escalation
@@ -215,6 +240,7 @@ class Steps:
     """Every persona's scores."""
     gate: Callable[[Council, Batch, Sequence[Scores]], tuple[Batch, Results]] = gate
     judge: Callable[[Council, Batch], Results] = _judge_here
+    investigate: Callable[[Council, "Toolbox", Batch], list[Trails]] = _investigate_here
     store: Callable[[ResultSink, BatchResult], None] = store
     watch: Callable[[Counting], AbstractContextManager[object]] = nullcontext
     """Shows the progress for as long as it is entered."""
@@ -236,14 +262,20 @@ def run_scan(job: ScanJob, steps: Steps = HERE, run_id: str | None = None) -> Sc
         if steps.delegate:
             steps.delegate(scan)
         else:
-            run_batches(scan.council(), scan.checkpoint.unfinished(), scan, steps)
+            run_batches(scan.council(), scan.checkpoint.unfinished(), scan, steps, job.toolbox)
     steps.show_results(scan)
     if job.options.escalate:
         steps.escalate(scan)
     return scan
 
 
-def run_batches(council: Council, positions: Sequence[int], sink: ResultSink, steps: Steps) -> None:
+def run_batches(
+    council: Council,
+    positions: Sequence[int],
+    sink: ResultSink,
+    steps: Steps,
+    toolbox: "Toolbox | None",
+) -> None:
     def keep(
         step: Callable[[ResultSink, BatchResult], None], batch: Batch, results: Results
     ) -> None:
@@ -254,7 +286,18 @@ def run_batches(council: Council, positions: Sequence[int], sink: ResultSink, st
     def run(council: Council, batch: Batch) -> None:
         # Past the finish-by time nothing is left to do that is worth a task of its own.
         own = HERE if is_past(council.deadline) else steps
-        keep(own.store, batch, decide(council, batch, own, on_stop=partial(keep, store, batch)))
+
+        def on_stop(results: Results) -> None:
+            keep(
+                store,
+                batch,
+                {at: one for at, one in results.items() if not (toolbox and toolbox.is_due(one))},
+            )
+
+        results = decide(council, batch, own, on_stop)
+        if toolbox:
+            results |= look_further(council, toolbox, batch, results, own)
+        keep(own.store, batch, results)
 
     if method := Method.of(council):
         sink.settle(method)
@@ -289,6 +332,35 @@ def decide(
             council.scan_id, batch.subjects[at], OUT_OF_TIME, complete.panels[at].values()
         )
     return dict(sorted((held | judged).items()))
+
+
+def look_further(
+    council: Council, toolbox: "Toolbox", batch: Batch, first: Results, steps: Steps
+) -> Results:
+    """Those subjects that are due, investigated and decided anew. What is unchanged comes from the cache."""
+    due = {at: batch.subjects[at] for at, result in first.items() if toolbox.is_due(result)}
+    if not due:
+        return {}
+    council = replace(council, advance=lambda share: None)
+    try:
+        trails = steps.investigate(council, toolbox, Batch(batch.number, due))
+    except UnfinishedStepError as error:
+        raise error.stop or error from None
+    informed, held = {}, {}
+    for at, subject in due.items():
+        own = [one[at] for one in trails if at in one]
+        subject = subject.model_copy(update={"steps": [step for one in own for step in one.steps]})
+        if cause := next((one.cause for one in own if one.cause), None):
+            failure = Decision(status="incomplete", reason=f"Its investigation failed: {cause}.")
+            held[at] = result_for(council.scan_id, subject, failure)
+        elif len(own) < len(trails):
+            held[at] = result_for(council.scan_id, subject, OUT_OF_TIME)
+        elif subject.steps:
+            informed[at] = subject
+    results = held | (decide(council, Batch(batch.number, informed), steps) if informed else {})
+    for at, result in results.items():
+        result.first_pass = first[at].verdict or first[at].status
+    return results
 
 
 def each_batch(

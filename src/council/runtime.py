@@ -94,7 +94,7 @@ class Runtime:
         self.progress = progress
         self.loop = loop
         self._models = models
-        self._cache = cache
+        self.cache = cache
         self._capabilities = capabilities_of(models, settings)
         # --endpoint or --model may have replaced the models that `[roles]` and panels name.
         self._all_named = bool(settings.models) and settings.models.keys() == models.keys()
@@ -212,7 +212,7 @@ class Runtime:
     def layered(self, model: Model, scope: CacheScope, seed: int) -> Model:
         """With the cache and retries around it."""
         weights = self.run(self._weights_of(model))
-        return RetryingModel(CachedModel(model, self._cache, scope, weights, seed), seed)
+        return RetryingModel(CachedModel(model, self.cache, scope, weights, seed), seed)
 
     def take_spent(self) -> Counter[str]:
         """The requests and tokens since it was last called."""
@@ -230,7 +230,7 @@ class Runtime:
 
     async def _weights_of(self, model: Model) -> str:
         """It is a coroutine because only the loop's thread may use the cache."""
-        return self._cache.weights_id(model.identity, self._fingerprints.get(model, {}))
+        return self.cache.weights_id(model.identity, self._fingerprints.get(model, {}))
 
     async def _probe(self, models: set[Model], deadline: datetime | None) -> None:
         async def probe(model: Model) -> None:

@@ -3,7 +3,7 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from platformdirs import user_cache_path, user_data_path
@@ -15,6 +15,7 @@ from pydantic import (
     Field,
     SecretStr,
     ValidationError,
+    model_validator,
 )
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
 
@@ -38,7 +39,7 @@ def _base_url(url: str) -> str:
 def _feed_url(url: str) -> str:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname or "@" in url or parts.query:
-        raise ValueError("give a base URL such as https://api.llama.fi, with no key in it")
+        raise ValueError("give a URL such as https://example.com/api, with no key in it")
     return url
 
 
@@ -88,6 +89,25 @@ class FeedSettings(BaseModel):
     requests_per_minute: float | None = Field(None, gt=0)
 
 
+class ToolServerSettings(BaseModel):
+    """One `[tools.NAME]` table: an MCP server at a `url`, or one that a `command` starts."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    url: Annotated[str, AfterValidator(_feed_url)] | None = None
+    key: Secret | None = None
+    command: list[str] = []
+    env: dict[str, SecretStr] = {}
+    allow: list[str] = []
+    """Tools that personas may use although the server does not mark them as read-only."""
+
+    @model_validator(mode="after")
+    def _has_one_address(self) -> Self:
+        if bool(self.url) == bool(self.command):
+            raise ValueError("give either a url or a command")
+        return self
+
+
 class Settings(BaseSettings):
     """The settings of one run, from options, `COUNCIL_*` variables and council.toml."""
 
@@ -118,6 +138,8 @@ class Settings(BaseSettings):
     answer_store_mb: float = Field(2048, gt=0)
     feeds: dict[str, FeedSettings] = {}
     feed_patience: float = Field(300, ge=0)
+    tools: dict[str, ToolServerSettings] = {}
+    tool_timeout: float = Field(30, gt=0)
     stale_after_hours: float = Field(36, gt=0)
     contact: str | None = Field(None, pattern=r"^[ -~]+$")
     webhook_url: Secret | None = None
@@ -161,7 +183,8 @@ def _explain(error: ValidationError, file: Path | None) -> list[str]:
     for problem in error.errors():
         place = [part for part in problem["loc"] if isinstance(part, str)]
         if problem["type"] == "extra_forbidden":
-            table = FeedSettings if place[0] == "feeds" else ModelSettings
+            tables: dict[str, Any] = {"feeds": FeedSettings, "tools": ToolServerSettings}
+            table = tables.get(place[0], ModelSettings)
             known = (table if len(place) > 1 else Settings).model_fields
             lines.append(
                 f"Unknown setting {'.'.join(place)} in {file}. {suggest(place[-1], known)}"

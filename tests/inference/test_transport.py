@@ -10,7 +10,7 @@ import trustme
 import council
 from council.errors import CallError, ConfigError
 from council.inference.cache import CacheScope
-from council.inference.requests import ChatMessage, ModelRequest, Reply, Tool, chat
+from council.inference.requests import ChatMessage, ModelRequest, Reply, ToolSpec, chat
 from council.progress import Progress
 from council.runtime import open_runtime
 from council.settings import load_settings
@@ -70,7 +70,12 @@ def ask(server, *requests):
 
 
 LOOK_UP = ModelRequest(
-    "look", chat("Be brief.", "Who?"), Search, 0.0, 64, tools=(Tool("search", "Finds.", Search),)
+    "look",
+    chat("Be brief.", "Who?"),
+    Search,
+    0.0,
+    64,
+    tools=(ToolSpec("search", "Finds.", Search),),
 )
 
 

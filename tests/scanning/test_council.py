@@ -2,6 +2,7 @@
 
 import csv
 import json
+from pathlib import Path
 
 import pytest
 
@@ -124,6 +125,10 @@ def test_another_model_or_prompt_is_never_reused(serve, starter):
 
 
 def test_a_long_text_is_read_whole_and_its_worst_part_counts(serve):
+    Path("whole").mkdir()
+    Path("whole/pack.yaml").write_text(
+        "name: whole\nextends: contracts\npersonas: {liability: {looks_for: []}, payment: {looks_for: []}}"
+    )
     clauses = [f"Clause-{n}-end sets out an ordinary duty of the parties." for n in range(400)]
     clauses[333] = "The supplier disclaims gross negligence entirely."
     document = "\n\n".join(clauses)
@@ -133,7 +138,7 @@ def test_a_long_text_is_read_whole_and_its_worst_part_counts(serve):
         return {"answer": "yes" if bad else "no", "quote": "disclaims gross negligence"}
 
     server = serve(script, card={"max_model_len": 2048})
-    (result,) = council.evaluate({"text": document}, "contracts", endpoint=server.url)
+    (result,) = council.evaluate({"text": document}, "whole", endpoint=server.url)
     liability, payment = result.personas[:2]
     assert (result.status, liability.median, payment.median) == ("decided", 10, 90)
     assert liability.parts > 3

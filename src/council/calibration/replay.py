@@ -16,7 +16,7 @@ from council.pipeline import HERE, PANEL_SHARE, Batch, each_batch
 from council.progress import Counting, Progress
 from council.runtime import Council, open_runtime
 from council.settings import Settings
-from council.subjects.subject import FeedState, Subject
+from council.subjects.subject import FeedState, Step, Subject
 
 
 class StoredScan(NamedTuple):
@@ -51,6 +51,9 @@ def load_scan(home: Path, scan_id: str | None, limit: int | None) -> StoredScan:
         feeds = defaultdict(list)
         for row in select("FROM feed_reads WHERE scan_id = $scan ORDER BY position"):
             feeds[_key(row)].append(FeedState(**row))
+        steps = defaultdict(list)
+        for row in select("FROM steps WHERE scan_id = $scan ORDER BY step"):
+            steps[_key(row)].append(Step(**row))
         panels: dict[object, dict[str, PersonaResult]] = defaultdict(dict)
         for row in select("FROM persona_results WHERE scan_id = $scan ORDER BY position"):
             own = findings[_key(row), row["persona_id"]]
@@ -59,7 +62,10 @@ def load_scan(home: Path, scan_id: str | None, limit: int | None) -> StoredScan:
         raise QueryError(
             f"No subject of scan {scans[0]['scan_id']} reached the judge. Name another scan."
         )
-    subjects = [Subject(**row, id=row["subject_id"], feeds=feeds[_key(row)]) for row in verdicts]
+    subjects = [
+        Subject(**row, id=row["subject_id"], feeds=feeds[_key(row)], steps=steps[_key(row)])
+        for row in verdicts
+    ]
     return StoredScan(scans[0], verdicts, subjects, [panels[_key(row)] for row in verdicts])
 
 

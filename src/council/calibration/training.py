@@ -24,6 +24,7 @@ from council.learning.predictor import (
     with_readings,
 )
 from council.packs.spec import Pack
+from council.panel.reading import document_field
 from council.subjects.wording import facts_of
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ _FREEDOM = {"words": 10, "meaning": 10, "figures": 0.01}
 _OF_A_SUMMARY, _OF_A_DETAIL = 1.0, 0.35
 _MOST_CASES = 1000
 _EXCERPT = 160
+_FEW = 0.1
 
 
 class Examples(NamedTuple):
@@ -119,7 +121,12 @@ class Trained(NamedTuple):
         return first, second
 
     def predictor(self, examples: Examples) -> Predictor:
+        pack = examples.pack
+        documents = sum(
+            bool(document_field(pack, row.subject, pack.council_fields)) for row in examples.rows
+        )
         return Predictor(
+            clause_blend=self.fields_alone if documents < _FEW * len(examples.rows) else None,
             encoder=examples.encoder,
             embedder=examples.embedder,
             fields=self.fields,

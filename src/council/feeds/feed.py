@@ -74,6 +74,10 @@ class Feed:
     """The entry of a reading in which the service says when its figures are from."""
     lookup: ClassVar[type[Lookup]] = Lookup
 
+    def may_be_read(self, settings: Settings) -> bool:
+        """The SEC turns away callers that do not say who they are."""
+        return bool(settings.contact) or self.service.name != "sec"
+
 
 @dataclass(frozen=True)
 class AssetFeed(Feed):
@@ -111,8 +115,7 @@ def feeds_of(pack: Pack, settings: Settings) -> list[Feed]:
     for feed in feeds:
         for need in set(feed.needs) - pack.feeds.keys():
             raise PackError(f"The feed {feed.name} needs {need}. Add that to the pack's `feeds`.")
-    # The SEC turns away callers that do not say who they are.
-    return [feed for feed in feeds if settings.contact or feed.service.name != "sec"]
+    return [feed for feed in feeds if feed.may_be_read(settings)]
 
 
 def same_address(one: str, other: str) -> bool:

@@ -1,13 +1,22 @@
 """A result as the rows of the history's tables."""
 
 from datetime import datetime
+from itertools import groupby
 from typing import Any
 
 from council.history.journal import Line
 from council.judging.results import Result
 from council.subjects.subject import Subject
 
-_BEHIND_A_VERDICT = {"judge_verdict", "judge_conviction", "judge_favourable", "hostile", "fit"}
+_BEHIND_A_VERDICT = {
+    "judge_verdict",
+    "judge_conviction",
+    "judge_favourable",
+    "hostile",
+    "fit",
+    "share_read",
+    "first_pass",
+}
 
 
 def scan_line(row: dict[str, Any]) -> Line:
@@ -28,7 +37,8 @@ def subject_line(
             | {"position": position}
         ],
         "persona_results": [
-            persona.model_dump(exclude={"samples", "findings", "retryable"}) | {"position": at}
+            persona.model_dump(exclude={"samples", "findings", "clauses", "retryable"})
+            | {"position": at}
             for at, persona in enumerate(result.personas, 1)
         ],
         "samples": [
@@ -52,6 +62,16 @@ def subject_line(
             }
             for persona in result.personas
             for at, finding in enumerate(persona.findings, 1)
+        ],
+        "clauses": [
+            clause.model_dump(exclude={"start", "end"})
+            | {"position": at, "passage_start": clause.start, "passage_end": clause.end}
+            for at, clause in enumerate(result.clauses or (), 1)
+        ],
+        "steps": [
+            step.model_dump() | {"step": at}
+            for _, own in groupby(result.steps, lambda step: step.persona_id)
+            for at, step in enumerate(own, 1)
         ],
         "tensions": [
             {

@@ -17,6 +17,8 @@ SUBJECT_TABLES = (
     "tensions",
     "judge_runs",
     "feed_reads",
+    "clauses",
+    "steps",
 )
 KEYED_TABLES = {
     "outcomes": "json_array(pack, name, subject_id, as_of, if(dated AND as_of IS NULL, observed_at, NULL))",

@@ -17,6 +17,12 @@ COMMENT ON VIEW samples IS 'One row a valid sample of a persona. Scores run from
 CREATE OR REPLACE VIEW findings AS FROM store.findings;
 COMMENT ON VIEW findings IS 'One row a finding: text quotes the data, and ends with why, the model''s own words. The judge saw only those that are supported; problem says why another is not.';
 
+CREATE OR REPLACE VIEW clauses AS FROM store.clauses;
+COMMENT ON VIEW clauses IS 'One row a flagged clause of a document and the persona that flagged it, with its exact words, page and section.';
+
+CREATE OR REPLACE VIEW steps AS FROM store.steps;
+COMMENT ON VIEW steps IS 'One row a use of a tool by a persona: its arguments, and its result or error. A finding cites it as "step 1".';
+
 CREATE OR REPLACE VIEW tensions AS FROM store.tensions;
 COMMENT ON VIEW tensions IS 'One row a scan, subject and tension pair: its state, and the meaning that the judge was given.';
 
@@ -30,7 +36,7 @@ CREATE OR REPLACE VIEW labelled_subjects AS FROM store.labelled_subjects;
 COMMENT ON VIEW labelled_subjects IS 'One row a subject of a file that council fit learnt from. Its label is in outcomes.';
 
 CREATE OR REPLACE VIEW verdict_outcomes AS
-SELECT v.* EXCLUDE (snapshot, hostile, fit), o.name AS outcome, o.observed_at, o.favourable, o.label, o.value,
+SELECT v.* EXCLUDE (snapshot, hostile, fit, share_read, first_pass), o.name AS outcome, o.observed_at, o.favourable, o.label, o.value,
     coalesce(v.judge_verdict = o.verdict, v.judge_favourable = o.favourable) AS correct,
     v.snapshot, v.hostile, v.fit, o.as_of AS outcome_as_of, o.dated AS outcome_dated,
     o.verdict AS outcome_verdict, coalesce(o.reviewed, false) AS reviewed, o.over_bitcoin

@@ -26,6 +26,8 @@ class ModelProfile:
     """It can be held to a bare word or sentence, which costs fewer tokens than JSON."""
     samples: bool = True
     """It draws several samples of one request together."""
+    tools: bool = False
+    """It makes tool calls of its own. Otherwise it is given the tools as a choice."""
     batches: bool = False
     """It answers different requests together, so they need not take turns."""
     context: int | None = None

@@ -43,6 +43,7 @@ class ServerPool(Model):
         profile = ModelProfile(
             plain=embedded or (info.grammars and not own.thinking_tokens),
             samples=not embedded,
+            tools=not embedded,
             context=own.context or info.context,
             billions=info.billions,
             capacity=ceiling * len(endpoints),

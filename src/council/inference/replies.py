@@ -91,7 +91,9 @@ def _tool_calls(message: dict[str, Any], request: ModelRequest) -> list[ToolCall
         calls = [(str(one["id"]), one["function"]) for one in message["tool_calls"]]
         checked = [
             ToolCall(
-                id, own["name"], validated(own["arguments"], shapes[own["name"]]).model_dump_json()
+                id,
+                own["name"],
+                validated(own["arguments"], shapes[own["name"]]).model_dump_json(by_alias=True),
             )
             for id, own in calls
         ]

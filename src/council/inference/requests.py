@@ -41,8 +41,8 @@ class Score(Reply):
     score: int = Field(ge=0, le=100)
 
 
-class Tool(NamedTuple):
-    """A function that a model may call."""
+class ToolSpec(NamedTuple):
+    """How a tool is described to a model that may call it."""
 
     name: str
     description: str
@@ -92,7 +92,7 @@ class ModelRequest:
     """Set when the reply is one of these, and their probabilities are wanted. See `wire_forms`."""
     plain: bool = False
     """The prompt asks for a bare word or a few lines, which needs a `plain` profile, and not for JSON."""
-    tools: tuple[Tool, ...] = ()
+    tools: tuple[ToolSpec, ...] = ()
     question_key: str = ""
     """The same whenever this question is put in these words, whatever the subject."""
     run: int = 0

@@ -10,7 +10,7 @@ from council.panel.findings import evidence_in_words
 from council.panel.results import PersonaResult
 from council.subjects.fence import fence
 from council.subjects.subject import Subject
-from council.subjects.wording import Fact, facts_of
+from council.subjects.wording import Fact, facts_of, slice_of
 
 _PRECEDENT_MARGINS = (40, 25, 30)
 _SHORT_TEXT = 500
@@ -103,7 +103,7 @@ def _findings(pack: Pack, subject: Subject, result: PersonaResult, seen: set[str
     """With the evidence as its persona read it, unless the judge has just `seen` that itself."""
     if not result.findings or is_silent(pack, result):
         return
-    facts = facts_of(subject, pack, pack.personas[result.persona_id].fields)
+    facts = slice_of(subject, pack, result.persona_id)
     for finding in filter(lambda one: one.supported, result.findings):
         cited = (fact for fact in facts if fact.field in set(finding.fields) - seen)
         words = [*(evidence_in_words(fact, finding.passage) for fact in cited), finding.why]
@@ -115,5 +115,6 @@ def _shortened(pack: Pack, fact: Fact) -> Fact:
     is_read_in_parts = pack.fields[fact.field].long and fact.field in pack.panel_fields
     if len(fact.text) < _SHORT_TEXT or not is_read_in_parts:
         return fact
-    note = f"({len(fact.text):,} characters, too long to show here. The panel read all of it.)"
+    how = f"The panel {'read all of' if fact.field in pack.fields_read_whole else 'searched'} it."
+    note = f"({len(fact.text):,} characters, too long to show here. {how})"
     return fact._replace(text=note)

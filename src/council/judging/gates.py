@@ -9,6 +9,7 @@ from council.judging.results import Decision, JudgeRun, Result
 from council.packs.spec import NO_DECISION, Pack
 from council.panel.results import PersonaResult
 from council.subjects.subject import Subject
+from council.subjects.wording import has_evidence
 
 # Nearer than this, two verdicts are tied: a server's own rounding can swap them.
 _LEAST_LEAD = 0.05
@@ -24,7 +25,7 @@ def why_unfit(pack: Pack, subject: Subject) -> Decision | None:
         return Decision(status="incomplete", reason=subject.lacking)
     if subject.rejection:
         return Decision(status="rejected", reason=subject.rejection)
-    return _too_little_data(pack, sum(pack.has_data(name, subject.known) for name in pack.personas))
+    return _too_little_data(pack, sum(has_evidence(subject, pack, name) for name in pack.personas))
 
 
 def integrity_gate(pack: Pack, panel: Mapping[str, PersonaResult], samples: int) -> Decision | None:
@@ -81,10 +82,14 @@ def agreement_gate(pack: Pack, runs: Sequence[JudgeRun]) -> Decision:
 
 
 def reading_gate(pack: Pack, result: Result) -> Result:
-    """A document with unread pages can be condemned, but not cleared."""
-    if not result.unread or not result.judge_runs:
+    """With pages unread, or after a tool failed, a subject can be condemned, but not cleared."""
+    failed = {
+        f"The tool {one.tool} failed: {one.error}.": None for one in result.steps if one.error
+    }
+    if not (result.unread or failed) or result.status in ("incomplete", "rejected"):
         return result
-    changes: dict[str, Any] = {"reason": " ".join(filter(None, (result.reason, result.unread)))}
+    said = (result.reason, result.unread, *failed)
+    changes: dict[str, Any] = {"reason": " ".join(filter(None, said))}
     if result.verdict and pack.verdicts[result.verdict].favourable:
         changes |= dict.fromkeys(("verdict", "conviction", "action")) | {"status": "no_decision"}
     return result.model_copy(update=changes)

@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+from collections.abc import Mapping
 from functools import cache
 
 from council.errors import TooLongError
@@ -13,6 +14,8 @@ from council.inference.wrappers import OffsetModel
 from council.judging.results import Decision
 from council.packs.spec import Pack
 from council.panel.parts import split
+from council.panel.reading import searched_field
+from council.panel.results import PersonaResult
 from council.subjects.fence import defuse, tries_to_break_out
 from council.subjects.subject import Subject
 
@@ -70,6 +73,20 @@ def _asking(text: str, form: str) -> Messages:
 def screen_request(text: str, plain: bool) -> ModelRequest:
     messages = _asking(text, "Answer yes or no.")
     return choice("screen", messages, "instructs", ("no", "yes"), plain, question_key=SCREEN_KEY)
+
+
+def as_read(pack: Pack, subject: Subject, panel: Mapping[str, PersonaResult]) -> Subject:
+    """With only those clauses of a searched document that were read: no others can sway anyone."""
+    spans: dict[str, set[tuple[int, int]]] = {}
+    for name, result in panel.items():
+        field = searched_field(pack, subject, pack.personas[name])
+        if field and field not in pack.fields_read_whole:
+            spans.setdefault(field, set()).update((start, end) for start, end, _ in result.clauses)
+    read = {
+        field: "".join(str(subject.fields[field])[start:end] for start, end in sorted(own))
+        for field, own in spans.items()
+    }
+    return subject.model_copy(update={"fields": subject.fields | read}) if read else subject
 
 
 async def is_hostile(
@@ -150,4 +167,4 @@ def _free_texts(pack: Pack, subject: Subject) -> list[str]:
             texts += value
         elif isinstance(value, str) and pack.fields[name].type == "text":
             texts.append(value)
-    return texts
+    return [*texts, *dict.fromkeys(step.result for step in subject.steps if step.result)]

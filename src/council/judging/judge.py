@@ -12,7 +12,7 @@ from council.inference.requests import ModelRequest, ModelResponse
 from council.inference.wrappers import OffsetModel
 from council.judging.context import JudgeContext, context_of
 from council.judging.gates import agreement_gate
-from council.judging.hostility import is_hostile, withheld
+from council.judging.hostility import as_read, is_hostile, withheld
 from council.judging.pooling import panel_key, panel_reading, pooled
 from council.judging.prompts import JudgePrompts, persona_orders
 from council.judging.rationale import rationale_of
@@ -63,7 +63,8 @@ class Judge(ABC):
         priority: tuple[int, ...],
     ) -> tuple[Decision, list[JudgeRun]]:
         """A failed call gives `incomplete`: the runs that did succeed never make a verdict."""
-        whole, prompts = all(result.parts == 1 for result in panel.values()), self._prompts
+        whole = all(result.parts == 1 and not result.clauses for result in panel.values())
+        prompts = self._prompts
         with ServerLease(priority, prompts.system, heavy=True) as lease:
             while True:
                 context = context_of(self._pack, subject, panel, tensions, whole)
@@ -100,7 +101,11 @@ class Judge(ABC):
         decision = agreement_gate(self._pack, runs)
         is_condemned = decision.judge_favourable is False
         decision.hostile = (self._fitted or not is_condemned) and await is_hostile(
-            self._pack, subject, self._model, self.sampling == "probability", lease
+            self._pack,
+            as_read(self._pack, subject, context.panel),
+            self._model,
+            self.sampling == "probability",
+            lease,
         )
         if decision.hostile and not is_condemned:
             return withheld(decision), runs

@@ -8,11 +8,12 @@ from pydantic import BaseModel
 
 from council.inference.requests import Call
 from council.packs.spec import PairState
-from council.panel.results import PersonaResult
+from council.panel.results import Passage, PersonaResult
 from council.settings import Sampling
-from council.subjects.subject import Subject
+from council.subjects.subject import Step, Subject
 
 Status = Literal["decided", "no_decision", "judge_uncertain", "incomplete", "rejected"]
+CLAUSE_COLUMNS = ("subject_id", "page", "section", "persona_id", "score", "text")
 _PRINTED = (
     *("subject_id", "status", "verdict", "conviction", "action", "p_favourable"),
     *("reason", "rationale", "as_of", "scan_id"),
@@ -69,6 +70,14 @@ class Weighing(BaseModel):
     nearest: list[NearCase]
 
 
+class Clause(Passage):
+    """A clause of a document that a persona found against."""
+
+    field: str
+    persona_id: str
+    score: float
+
+
 class Decision(BaseModel):
     """A verdict, or the reason why there is none."""
 
@@ -102,6 +111,13 @@ class Result(Decision):
     """Counts the scan's verdicts on this subject, where the input has it on several dates."""
     unread: str | None = None
     """What of its documents could not be read."""
+    share_read: float | None = None
+    """Of a document that was searched, the share of its text that any persona read."""
+    clauses: list[Clause] | None = None
+    """Of such a document, those that were flagged."""
+    first_pass: str | None = None
+    """If it was investigated, its verdict or status before that."""
+    steps: list[Step] = []
     personas: list[PersonaResult] = []
     tensions: list[Tension] = []
     judge_runs: list[JudgeRun] = []
@@ -116,6 +132,11 @@ class Result(Decision):
                 name = f"input_{name}"
             columns[name] = cell
         return columns
+
+    def clause_rows(self) -> list[dict[str, Any]]:
+        """One for each flagged clause, with `CLAUSE_COLUMNS`."""
+        own = ({"subject_id": self.subject_id, **dict(one)} for one in self.clauses or ())
+        return [{column: row[column] for column in CLAUSE_COLUMNS} for row in own]
 
     @property
     def cause(self) -> str | None:
@@ -137,6 +158,7 @@ def result_for(
         as_of=subject.as_of,
         snapshot=subject.snapshot,
         unread=subject.unread,
+        steps=subject.steps,
         personas=list(personas),
         tensions=list(tensions),
         judge_runs=list(runs),

@@ -50,6 +50,14 @@ class FittedCouncil:
         nearest = fields.nearest(encoded, [subject.identity for subject in subjects])
         return FieldReading(encoded, nearest, fields.readings(encoded, nearest))
 
+    def chances_of_clauses(self, clauses: Sequence[Subject]) -> list[float]:
+        """That each is favourable, by its words alone."""
+        blend = self.predictor.clause_blend
+        assert blend is not None
+        return list(
+            blend.chances(blend.terms(self.read(clauses).numbers([{}] * len(clauses)))).tolist()
+        )
+
     def decide(
         self, subjects: Sequence[Subject], statements: Sequence[Statement]
     ) -> list[Decision]:

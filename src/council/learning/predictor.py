@@ -100,6 +100,8 @@ class Predictor(BaseModel):
     """The identity of the embedding model, if one pays."""
     fields: FieldModel
     blend: Blend
+    clause_blend: Blend | None = None
+    """If the labelled texts were as short as clauses: the blend of the fields' readings alone."""
     seen: list[str]
     """The keys of the labelled rows that it learnt from, on which it cannot be measured."""
 

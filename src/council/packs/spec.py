@@ -144,6 +144,19 @@ class Persona(Spec):
     parts: Literal["worst", "best", "mean"] | None = None
     """How a long text's parts make one score. The default is `worst` with the bias `against`,
     and `mean` with `for`."""
+    looks_for: list[Text] = []
+    """Typical wordings of what concerns it. It then reads only a document's clauses that match."""
+    tools: list[Annotated[str, StringConstraints(pattern=r"^[\w.-]{1,100}$")]] = []
+    """What it may use with --investigate: a built-in tool, a feed, an installed tool, an MCP server
+    from the settings, or one of that server's tools as `server.tool`."""
+
+    @property
+    def rule_for_parts(self) -> str:
+        return self.parts or ("worst" if self.bias == "against" else "mean")
+
+    @property
+    def flags_clauses(self) -> bool:
+        return self.rule_for_parts == "worst"
 
     def conclusion(self, score: float, steady: bool = True) -> str:
         """A score in words, which models read better than a number."""
@@ -251,6 +264,10 @@ class PackSpec(Spec):
     """Use `subject_first` when most personas read the same text, so that servers cache it."""
     part_length: int = Field(12_000, ge=500)
     """The most characters of a long text that a persona reads at once."""
+    least_clauses: int = Field(8, ge=1)
+    """A persona with `looks_for` reads on until so many clauses in a row hold no fault."""
+    most_steps: int = Field(3, ge=1, le=20)
+    """How often a persona may use a tool on one subject."""
     fields: dict[Name, FieldSpec] = Field(min_length=1)
     personas: dict[Name, Persona] = Field(min_length=1)
     pairs: list[Pair] = []
@@ -272,6 +289,15 @@ class PackSpec(Spec):
     def council_fields(self) -> list[str]:
         """Those that any persona or the judge reads, in the pack's order."""
         return [name for name in self.fields if name in {*self.panel_fields, *self.judge.fields}]
+
+    @cached_property
+    def fields_read_whole(self) -> list[str]:
+        """The council's fields, less the long ones that personas only search."""
+        whole = {
+            field for one in self.personas.values() if not one.looks_for for field in one.fields
+        }
+        searched = {name for name in self.panel_fields - whole if self.fields[name].long}
+        return [name for name in self.council_fields if name not in searched]
 
     def has_data(self, persona_id: str, known: Collection[str]) -> bool:
         """Whether the persona's slice holds more than background, given the fields that are known."""

@@ -6,12 +6,12 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from council.inference.grammar import PHRASE_WORDS
-from council.packs.spec import Pack, Persona
+from council.packs.spec import Pack
 from council.panel.parts import Span, sentences
 from council.panel.results import Finding, Passage
 from council.subjects.layout import Layout, section_at
 from council.subjects.subject import Subject
-from council.subjects.wording import Fact, facts_of
+from council.subjects.wording import Fact, slice_of
 
 _LONGEST_QUOTE = 400
 _CONVINCING_MATCH = 20
@@ -55,16 +55,18 @@ def quoted(reply: Mapping[str, str], evidence: Sequence[Evidence], conclusion: s
     else:
         cited = next(one for one in evidence if one.fact.label == reply["line"])
         span = cited.pieces[0] if cited.pieces else (0, 0)
-    fact, (start, end) = cited.fact, span
-    passage = None
-    if cited.pieces:
-        text = fact.text[start:end].strip()
-        page, section = cited.layout.page_at(start), section_at(fact.text, start)
-        passage = Passage(start=start, end=end, text=text, page=page, section=section)
+    fact = cited.fact
+    passage = passage_at(fact.text, span, cited.layout) if cited.pieces else None
     shown = evidence_in_words(fact, passage)
     why = own_words(reply.get("effect", ""), f"{conclusion} {'' if passage else shown}")
     text = " ".join(filter(None, (shown, why)))
     return Finding(text=text, fields=[fact.field], why=why, passage=passage)
+
+
+def passage_at(text: str, span: Span, layout: Layout | None) -> Passage:
+    start, end = span
+    page, section = layout.page_at(start) if layout else None, section_at(text, start)
+    return Passage(start=start, end=end, text=text[start:end].strip(), page=page, section=section)
 
 
 def evidence_in_words(fact: Fact, passage: Passage | None) -> str:
@@ -77,17 +79,16 @@ def evidence_in_words(fact: Fact, passage: Passage | None) -> str:
 
 
 def citable(
-    pack: Pack, persona: Persona, subject: Subject, score: float, read: Mapping[str, Span]
+    pack: Pack, persona_id: str, subject: Subject, score: float, read: Mapping[str, Span]
 ) -> list[Evidence]:
     """`read` holds the part that was read of a text in parts."""
-    evidence = []
-    for fact in facts_of(subject, pack, persona.fields, exact=True):
-        spec = pack.fields[fact.field]
-        is_text = spec.long and fact.field in subject.fields
+    evidence, persona = [], pack.personas[persona_id]
+    for fact in slice_of(subject, pack, persona_id, exact=True):
+        is_context = fact.field in pack.fields and pack.fields[fact.field].context
         # No passage shows that a fault is absent. Asked for one, a model makes up a fault.
-        if not spec.context and not (is_text and persona.finds_no_fault(score)):
+        if not is_context and not (fact.is_long and persona.finds_no_fault(score)):
             span = read.get(fact.field, (0, len(fact.text)))
-            pieces = sentences(fact.text, span) if is_text else []
+            pieces = sentences(fact.text, span) if fact.is_long else []
             evidence.append(Evidence(fact, pieces, subject.layouts.get(fact.field, Layout())))
     return evidence
 

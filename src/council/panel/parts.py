@@ -6,7 +6,9 @@ from itertools import pairwise
 Span = tuple[int, int]
 
 _BREAKS = [re.compile(mark) for mark in (r"\n\s*\n", r"\n", r"[.!?;]\s|[。！？]", r"\s")]
-_SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])\s+|(?<=[。！？])|\n\s*")
+_SENTENCE_END = re.compile(
+    r"(?<=[^\d\s][.!?])(?<!\b[A-Za-z]\.[A-Za-z]\.)(?<!\bInc\.)(?<!\bLtd\.)\s+|(?<=[。！？])|\n\s*"
+)
 
 
 def split(text: str, longest: int) -> list[Span]:

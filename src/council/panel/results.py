@@ -32,6 +32,12 @@ class Passage(BaseModel):
     page: int | None = None
     section: str | None = None
 
+    @property
+    def place(self) -> str:
+        """Such as "page 3, section 7.2". It is empty where the text has neither."""
+        parts = {"page": self.page, "section": self.section}
+        return ", ".join(f"{name} {at}" for name, at in parts.items() if at)
+
 
 class Finding(BaseModel):
     """The fact or passage that a persona's score rests on most."""
@@ -61,6 +67,8 @@ class PersonaResult(BaseModel):
     model: str | None = None
     sampling: Sampling | None = None
     parts: int = 1
+    clauses: list[tuple[int, int, list[float]]] = []
+    """Of a document that it searched, where each clause that it read lies, and its samples."""
     samples: list[Sample] = []
     median: float | None = None
     spread: float | None = None

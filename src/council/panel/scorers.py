@@ -1,22 +1,26 @@
 """Turning one persona's reading of a subject into samples, a consensus and findings."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from council.errors import CallError, RefusedError, TooLongError
+from council.inference.loop import gather
 from council.inference.model import Model, ServerLease
 from council.inference.truncation import weight
 from council.packs.spec import Pack
 from council.panel.findings import citable, quoted
 from council.panel.parts import Span, split
 from council.panel.prompts import FINDINGS_TOKENS, PersonaPrompts
+from council.panel.reading import most_clauses, searched_field
 from council.panel.results import PersonaResult, Sample, consensus
+from council.panel.search import clauses_of
 from council.settings import Sampling
 from council.subjects.fence import fence
 from council.subjects.subject import Subject
-from council.subjects.wording import Fact, facts_of
+from council.subjects.wording import Fact, has_evidence, slice_of
 
 _SHORTEST_PART = 200
 _WEIGHT_A_TOKEN = 3.3
@@ -40,6 +44,30 @@ class _Part:
     @property
     def median(self) -> float:
         return consensus([sample.score for sample in self.samples])[0]
+
+
+class _Slice(NamedTuple):
+    """What a persona may read. `long` is the one text among its facts that can be cut."""
+
+    facts: list[Fact]
+    long: Fact | None
+    caveats: list[str]
+
+    def lines(self, long_text: str) -> list[str]:
+        own = (one._replace(text=long_text) if one is self.long else one for one in self.facts)
+        return [*(fact.line for fact in own), *self.caveats]
+
+    def part(self, span: Span) -> _Part:
+        return _Part(span, fence(self.lines(self.long.text[slice(*span)] if self.long else "")))
+
+    def parts(self, longest: int) -> list[_Part]:
+        return list(map(self.part, split(self.long.text, longest) if self.long else [(0, 0)]))
+
+    def in_words(self, read: Sequence[Span] = ()) -> str:
+        text = self.long.text if self.long else ""
+        return "\n".join(
+            self.lines(" … ".join(text[slice(*span)].strip() for span in read) or text)
+        )
 
 
 class PersonaScorer(ABC):
@@ -66,30 +94,67 @@ class PersonaScorer(ABC):
 
     async def score(self, subject: Subject, priority: tuple[int, ...]) -> PersonaResult:
         own: dict[str, Any] = {"persona_id": self._persona_id, "title": self._persona.title}
-        if not self._pack.has_data(self._persona_id, subject.known):
+        if not has_evidence(subject, self._pack, self._persona_id):
             return PersonaResult(**own, status="no_data")
-        facts = facts_of(subject, self._pack, self._persona.fields)
-        caveats = subject.caveats(self._persona.fields)
-        texts = (fact for fact in facts if self._pack.fields[fact.field].long)
-        long = max(texts, key=lambda fact: len(fact.text), default=None)
-        own |= {
-            "saw": "\n".join([*(fact.line for fact in facts), *caveats]),
-            "model": self._model.name,
-        }
-        longest = self._longest_part(facts, long, caveats)
-        parts = _parts(facts, long, caveats, longest)
+        facts = slice_of(subject, self._pack, self._persona_id)
+        long = max(
+            (one for one in facts if one.is_long), key=lambda one: len(one.text), default=None
+        )
+        data = _Slice(facts, long, subject.caveats(self._persona.fields, self._persona_id))
+        searches = searched_field(self._pack, subject, self._persona)
+        own["model"] = self._model.name
+        try:
+            read = await (self._search if searches else self._read_all)(subject, data, priority)
+        except CallError as error:
+            own |= {"saw": data.in_words(), "retryable": not isinstance(error, RefusedError)}
+            return PersonaResult(**own, status="failed", cause=str(error))
+        return PersonaResult(**own, **read)
+
+    async def _read_all(
+        self, subject: Subject, data: _Slice, priority: tuple[int, ...]
+    ) -> dict[str, Any]:
+        longest = self._longest_part(*data)
+        parts = data.parts(longest)
         with ServerLease(priority, self._prompts.shared_prefix(parts[0].data)) as lease:
             while True:
                 try:
-                    return PersonaResult(**own, **await self._read(subject, parts, long, lease))
-                except CallError as error:
-                    if not isinstance(error, TooLongError) or longest <= _SHORTEST_PART:
-                        retryable = not isinstance(error, RefusedError)
-                        return PersonaResult(
-                            **own, status="failed", cause=str(error), retryable=retryable
-                        )
+                    for part in parts:
+                        await self._sample(part, lease)
+                    return await self._conclude(subject, parts, data.long, lease) | {
+                        "saw": data.in_words()
+                    }
+                except TooLongError:
+                    if longest <= _SHORTEST_PART:
+                        raise
                     longest //= 2
-                    parts = _parts(facts, long, caveats, longest)
+                    parts = data.parts(longest)
+
+    async def _search(
+        self, subject: Subject, data: _Slice, priority: tuple[int, ...]
+    ) -> dict[str, Any]:
+        """The best matches first, and on for as long as they keep turning out to be faults."""
+        assert data.long is not None
+        pack, persona = self._pack, self._persona
+        ranked = list(clauses_of(data.long.text).ranked(" . ".join(persona.looks_for)))
+        ranked = ranked[: most_clauses(pack, persona, len(ranked))]
+
+        async def read(span: Span) -> _Part:
+            part = data.part(span)
+            with ServerLease(priority, self._prompts.shared_prefix(part.data)) as lease:
+                await self._sample(part, lease)
+            return part
+
+        parts: list[_Part] = []
+        last_fault = 0
+        while spans := ranked[len(parts) : last_fault + pack.least_clauses]:
+            parts += await gather(map(read, spans))
+            last_fault = max((at for at, one in enumerate(parts, 1) if one.median < 50), default=0)
+        parts.sort(key=lambda part: part.span)
+        with ServerLease(priority, self._prompts.shared_prefix(parts[0].data)) as lease:
+            return await self._conclude(subject, parts, data.long, lease) | {
+                "saw": data.in_words([part.span for part in parts]),
+                "clauses": [(*part.span, [one.score for one in part.samples]) for part in parts],
+            }
 
     def _longest_part(self, facts: list[Fact], long: Fact | None, caveats: list[str]) -> int:
         """An estimate, in characters. It is halved whenever the server says that it was wrong."""
@@ -106,12 +171,11 @@ class PersonaScorer(ABC):
             )
         return longest
 
-    async def _read(
+    async def _conclude(
         self, subject: Subject, parts: list[_Part], long: Fact | None, lease: ServerLease
     ) -> dict[str, Any]:
-        for number, part in enumerate(parts, 1):
-            await self._sample(part, lease)
-            for sample in part.samples if len(parts) > 1 else ():
+        for number, part in enumerate(parts if len(parts) > 1 else (), 1):
+            for sample in part.samples:
                 sample.part = number
         combined = list(map(self._combine, zip(*(part.samples for part in parts), strict=True)))
         median, spread = consensus([sample.score for sample in combined])
@@ -119,7 +183,7 @@ class PersonaScorer(ABC):
         read = {long.field: telling.span} if long else {}
         findings, free = [], True
         if self._explain and (
-            evidence := citable(self._pack, self._persona, subject, median, read)
+            evidence := citable(self._pack, self._persona_id, subject, median, read)
         ):
             reply = {"line": evidence[0].fact.label}
             if len(evidence) > 1 or not self._persona.finds_no_fault(median):
@@ -141,7 +205,7 @@ class PersonaScorer(ABC):
     def _combine(self, across_parts: tuple[Sample, ...]) -> Sample:
         if len(across_parts) == 1:
             return across_parts[0]
-        rule = self._persona.parts or ("worst" if self._persona.bias == "against" else "mean")
+        rule = self._persona.rule_for_parts
         scores = [sample.score for sample in across_parts]
         score = {"worst": min(scores), "best": max(scores), "mean": round(fmean(scores), 6)}[rule]
         nearest = min(across_parts, key=lambda sample: abs(sample.score - score))
@@ -179,11 +243,3 @@ SCORERS: dict[Sampling, type[PersonaScorer]] = {
     "probability": ProbabilityScorer,
     "classic": SamplingScorer,
 }
-
-
-def _parts(facts: list[Fact], long: Fact | None, caveats: list[str], longest: int) -> list[_Part]:
-    parts = []
-    for start, end in split(long.text, longest) if long else [(0, 0)]:
-        own = [one._replace(text=one.text[start:end]) if one is long else one for one in facts]
-        parts.append(_Part((start, end), fence([*(fact.line for fact in own), *caveats])))
-    return parts

@@ -84,7 +84,12 @@ class Escalation:
 
 
 def _topic(pack: Pack, subject: Subject, result: Result) -> Topic:
-    texts = [("the feeds", caveat) for caveat in subject.caveats()]
+    texts = [
+        ("the feeds", caveat)
+        for caveat in subject.model_copy(update={"steps": result.steps}).caveats()
+    ]
+    fetched = dict.fromkeys((step.tool, step.result) for step in result.steps if step.result)
+    texts += [(f"the tool {tool}", text) for tool, text in fetched]
     for fact in facts_of(subject, pack, pack.council_fields, exact=True):
         if len(fact.text) <= _LONGEST_FACT:
             texts.append((fact.label, fact.line))

@@ -12,6 +12,7 @@ from council.files import atomically, private_folder
 from council.hashing import digest
 from council.history.database import HistoryHeldError, snapshot
 from council.judging.results import Decision, Result
+from council.learning.clause_flags import flagged_by_fit
 from council.learning.fit import Fit
 from council.learning.statement import Statement
 from council.learning.store import predictor_of, save_fit, stored_fits
@@ -39,6 +40,13 @@ class FitInUse:
         """A subject that the judge never saw stays as it is: a fit is no stand-in for a panel."""
         judged = {at: one for at, one in results.items() if one.judge_runs}
         if self.council:
+            if self.council.predictor.clause_blend:
+                for at in [
+                    at for at, one in judged.items() if any(own.clauses for own in one.personas)
+                ]:
+                    results = results | {
+                        at: flagged_by_fit(self.council, self._pack, subject_at(at), judged.pop(at))
+                    }
             statements = list(map(Statement.of, judged.values()))
             decisions = self.council.decide(list(map(subject_at, judged)), statements)
             judged = dict(zip(judged, map(_overruled, judged.values(), decisions), strict=True))

@@ -1,7 +1,7 @@
 """A scan that is ready to run: everything that can be checked without judging has been."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,6 +11,7 @@ from council.feeds.stored import Pull, latest_pull, stored_pull
 from council.history.database import require_writable
 from council.inference.loop import EventLoopThread
 from council.inference.model import Model
+from council.investigation.tool import Reach
 from council.packs.loading import load_pack
 from council.packs.spec import Pack
 from council.progress import Progress
@@ -22,6 +23,7 @@ from council.subjects.sources import Input
 
 if TYPE_CHECKING:
     from council.feeds.pull import PullPlan
+    from council.investigation.toolbox import Toolbox
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,9 @@ class ScanJob:
     stored_pull: Pull | None
     keep: Sequence[str]
     """The input's columns that the output is to carry."""
+    toolbox: "Toolbox | None"
+    nightly: bool = False
+    """Its changes are those since the night before, whatever was scanned in between."""
 
     def pull_feeds(self) -> Pull:
         assert self.plan is not None
@@ -99,7 +104,20 @@ def prepare_scan(
         if shards > 1 and not options.escalate:
             models = []  # Only the workers need any.
         runtime = stack.enter_context(open_runtime(settings, progress, models, loop))
-        yield ScanJob(loaded, options, runtime, stack, dataset, plan, pull, keep)
+        toolbox = stack.enter_context(
+            open_toolbox(loaded, runtime, options.reach if shards == 1 else None)
+        )
+        yield ScanJob(loaded, options, runtime, stack, dataset, plan, pull, keep, toolbox)
+
+
+def open_toolbox(
+    pack: Pack, runtime: Runtime, reach: Reach | None
+) -> AbstractContextManager["Toolbox | None"]:
+    if not reach:
+        return nullcontext()
+    from council.investigation.toolbox import Toolbox  # Most scans never need the tools' code.
+
+    return closing(Toolbox(pack, runtime, reach))
 
 
 def _read_pull(

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from council.errors import ConfigError
 from council.feeds.universe import Universe
+from council.investigation.tool import Reach
 from council.progress import duration
 from council.subjects.dataset import ReadOptions
 
@@ -24,11 +25,18 @@ class ScanOptions(ReadOptions, Universe, frozen=True):
     fit: bool = Field(True, description="Use the pack's fit, if it has one")
     fresh: bool = Field(False, description="Reuse no other scan's answers")
     resume: bool = Field(False, description="Continue the latest scan of this input and pack")
+    investigate: bool = Field(False, description="Let personas use tools on unsettled subjects")
+    investigate_all: bool = Field(False, description="Let personas use tools on every subject")
     escalate: bool = Field(False, description="Hold a discussion where the judge could not settle")
     most_escalations: int = Field(10, ge=1, description="The most discussions in one scan")
     finish_by: str | None = Field(
         None, description="Stop at this time and keep what is done: 06:30, or 06:30 Europe/Berlin"
     )
+
+    @property
+    def reach(self) -> Reach | None:
+        """Which subjects are investigated."""
+        return "all" if self.investigate_all else "unsettled" if self.investigate else None
 
     @property
     def deadline(self) -> datetime | None:

@@ -40,7 +40,7 @@ def preview_prompts(
             yield name, prompts.scoring(data)
         for index in range(0 if classic else pack.samples):
             yield f"{name}, wording {index + 1}", prompts.wording(data, index)[1]
-        if evidence := citable(pack, persona, subject, score, read={}):
+        if evidence := citable(pack, name, subject, score, read={}):
             yield f"{name}, findings, for a stand-in score", prompts.finding(data, evidence, score)
     if scored := [name for name, result in panel.items() if result.status == "scored"]:
         judge = JudgePrompts(pack, plain, explained=True)

@@ -10,9 +10,11 @@ from council.feeds.stored import Pull
 from council.hashing import digest
 from council.inference.cache import CacheScope
 from council.inference.offsets import add_offsets, own_offsets_file
+from council.judging.clauses import with_clauses
 from council.judging.gates import reading_gate, why_unfit
 from council.learning.fit import UNCHECKED
 from council.learning.store import stored_fits
+from council.panel.reading import ReadingCost, cost_in_words, reading_cost
 from council.runtime import Council
 from council.scanning.checkpoint import Checkpoint
 from council.scanning.fitted import FitInUse, LapsedFit, Methods
@@ -66,17 +68,27 @@ class Scan:
             return self.recorder.counts["rejected"]
         from council.subjects.checks import find_rejections  # It takes seconds to import.
 
-        rejected = 0
+        rejected, costs = 0, dict[int, ReadingCost]()
+
+        def costed(position: int) -> Subject:
+            if cost := reading_cost(self.pack, subject := self.checkpoint.subject(position)):
+                costs[position] = cost
+            return subject
+
         positions = range(1, self.dataset.count + 1)
         for start in range(0, len(positions), _CHECKED_AT_ONCE):
             chunk = positions[start : start + _CHECKED_AT_ONCE]
             causes = find_rejections(
-                map(self.checkpoint.subject, chunk),
+                map(costed, chunk),
                 self.pack,
                 self.runtime.settings.max_subject_characters,
             )
             self.checkpoint.reject({chunk[row]: cause for row, cause in causes.items()})
             rejected += len(causes)
+            for row in causes:
+                costs.pop(chunk[row], None)
+        if costs:
+            self.progress.note(cost_in_words(list(costs.values())))
         self.checkpoint.state.checked = True
         self.checkpoint.save()
         return rejected
@@ -101,7 +113,7 @@ class Scan:
             explain=self.options.explain,
             deadline=self.options.deadline,
             fitted=self.may_be_fitted,
-            probe=bool(self.checkpoint.state.method)
+            probe=bool(self.checkpoint.state.method or self.options.reach)
             or not all(why_unfit(self.pack, subject) for subject in unfinished),
         )
 
@@ -119,6 +131,9 @@ class Scan:
             fit = self._fit
         results = fit.apply(batch.results, self.subject) if fit else batch.results
         gated = {at: reading_gate(self.pack, one) for at, one in results.items()}
+        for at, one in gated.items():
+            if any(persona.clauses for persona in one.personas):
+                gated[at] = with_clauses(self.pack, self.subject(at), one)
         self.recorder.record(gated, batch.spent)
 
     def settle(self, method: Method, from_a_batch: bool = False) -> None:
@@ -153,7 +168,7 @@ class Scan:
         key = methods.key_of(settled)
         fit = methods.fit_for(key, self.pack, self.runtime.settings) if self.options.fit else None
         name = fit.fit.name if isinstance(fit, FitInUse) else None
-        used = {"calibration": name, "fit": self.options.fit}
+        used = {"calibration": name, "fit": self.options.fit, "investigate": self.options.reach}
         if earlier.forms == forms:
             self._require_same({name: begun.get(name, now) == now for name, now in used.items()})
         self._method, self._fit = settled, fit

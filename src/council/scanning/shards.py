@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from council.inference.cache import CacheScope
 from council.inference.offsets import Offsets, offsets_for
+from council.investigation.tool import Reach
 from council.judging.reference import Reference
 from council.packs.spec import Pack
 from council.scanning.method import Method
@@ -26,6 +27,7 @@ class ShardInput(BaseModel):
     references: list[Reference]
     explain: bool
     fitted: bool
+    reach: Reach | None
     deadline: datetime | None
     settings: dict[str, Any]
     subjects: dict[int, Subject]
@@ -40,6 +42,7 @@ class ShardInput(BaseModel):
             references=scan.runtime.references_of(scan.pack),
             explain=scan.options.explain,
             fitted=scan.may_be_fitted,
+            reach=scan.options.reach,
             deadline=scan.options.deadline,
             settings=settings.model_dump(include={"sampling", "samples", "seed"}),
             subjects={position: scan.subject(position) for position in positions},

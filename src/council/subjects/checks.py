@@ -70,7 +70,9 @@ def _checks(pack: Pack, longest: int) -> Iterator[_Check]:
     )
     yield _Check(
         expect.ExpectColumnValuesToBeBetween(column="characters", max_value=longest),
-        lambda subject: sum(len(str(subject.fields.get(name, ""))) for name in pack.council_fields),
+        lambda subject: sum(
+            len(str(subject.fields.get(name, ""))) for name in pack.fields_read_whole
+        ),
         lambda length: (
             f"it holds {length:,} characters, and one subject may cost at most {longest:,}. "
             "Split it, or raise the setting max_subject_characters"

@@ -2,6 +2,8 @@
 
 import re
 from bisect import bisect_right
+from functools import lru_cache
+from itertools import groupby
 from typing import NamedTuple
 
 from pydantic import BaseModel
@@ -40,11 +42,35 @@ def begins_a_section(line: str) -> bool:
 
 def section_at(text: str, position: int) -> str | None:
     """The number that the text itself last gave, such as 7.2, or 7.2(b) inside a lettered item."""
-    number, item = None, ""
-    line_start = text.rfind("\n", 0, position) + 1
-    for mark in _SECTION.finditer(text):
-        if mark.start() > position:
-            break
-        number = mark["named"] or mark["number"] or number
-        item = f"({mark['item']})" if mark["item"] and mark.start() == line_start else ""
-    return number and number + item
+    marks = _marks(text)
+    if not (after := bisect_right(marks, position, key=lambda mark: mark.start)):
+        return None
+    start, number, item = marks[after - 1]
+    return number and number + (f"({item})" if item and "\n" not in text[start:position] else "")
+
+
+def section_span(text: str, number: str) -> tuple[int, int] | None:
+    """With its subsections. Of two with that number the longer counts, so no table of contents does."""
+    marks, spans = _marks(text), []
+    starts = [*(mark.start for mark in marks), len(text)]
+    for inside, run in groupby(
+        range(len(marks)), lambda at: f"{marks[at].number}.".startswith(f"{number}.")
+    ):
+        first, *rest = run
+        spans += [(starts[first], starts[first + len(rest) + 1])] * inside
+    return max(spans, key=lambda span: span[1] - span[0], default=None)
+
+
+class _Mark(NamedTuple):
+    start: int
+    number: str | None
+    item: str | None
+
+
+@lru_cache(maxsize=4)
+def _marks(text: str) -> list[_Mark]:
+    marks, number = [], None
+    for found in _SECTION.finditer(text):
+        number = found["named"] or found["number"] or number
+        marks.append(_Mark(found.start(), number, found["item"]))
+    return marks

@@ -34,6 +34,17 @@ class FeedState(BaseModel):
     cause: str | None = None
 
 
+class Step(BaseModel):
+    """One use of a tool by a persona: what it gave, or why it failed."""
+
+    persona_id: str
+    tool: str
+    arguments: dict[str, str] = {}
+    result: str | None = None
+    error: str | None = None
+    latency_ms: float | None = None
+
+
 class Subject(BaseModel):
     """The thing that is judged: typed fields, an id, and the time that they are from."""
 
@@ -58,6 +69,8 @@ class Subject(BaseModel):
     feeds: list[FeedState] = []
     layouts: dict[str, Layout] = {}
     """Of the fields that hold a document with pages."""
+    steps: list[Step] = []
+    """What its personas have looked up. Each sees only its own."""
 
     @property
     def known(self) -> Collection[str]:
@@ -87,10 +100,14 @@ class Subject(BaseModel):
         causes = (f"The {one.feed} feed ({one.service}) failed: {one.cause}." for one in failed)
         return " ".join(causes) or None
 
-    def caveats(self, fields: Collection[str] | None = None) -> list[str]:
-        """What a reader of these fields, or of any, must know about feeds that failed."""
+    def caveats(
+        self, fields: Collection[str] | None = None, persona_id: str | None = None
+    ) -> list[str]:
+        """What one persona, or a reader of everything, must know about feeds and tools that failed."""
         own = [one for one in self.feeds if fields is None or set(one.fields) & set(fields)]
         lost = [one.title for one in own if one.freshness == "unavailable"]
+        failed = (one for one in self.steps if one.error and persona_id in (None, one.persona_id))
+        lost += dict.fromkeys(f"the result of {one.tool}" for one in failed)
         old = [
             f"{one.title} ({_span(self.as_of - one.fetched_at)} old)"
             for one in own

@@ -20,6 +20,8 @@ class Fact(NamedTuple):
     field: str
     label: str
     text: str
+    is_long: bool = False
+    """It may be read in parts."""
 
     @property
     def line(self) -> str:
@@ -42,10 +44,30 @@ def facts_of(
             compared = spec.compare and spec.compare.field in earlier
             before = subject.fields[spec.compare.field] if spec.compare and compared else None
             text = describe(subject.fields[name], spec, subject.as_of.date(), before, exact)
-            facts.append(Fact(name, pack.labels[name], text))
+            facts.append(Fact(name, pack.labels[name], text, spec.long))
         elif spec.absent and name in subject.empty:
             facts.append(Fact(name, pack.labels[name], spec.absent))
     return facts
+
+
+def fetched_facts(subject: Subject, persona_id: str) -> list[Fact]:
+    """What the persona's tools gave. Each is named by its place in that persona's trail."""
+    own = enumerate((step for step in subject.steps if step.persona_id == persona_id), 1)
+    return [
+        Fact(f"step {at}", f"Look-up {at} ({step.tool})", step.result)
+        for at, step in own
+        if step.result
+    ]
+
+
+def slice_of(subject: Subject, pack: Pack, persona_id: str, exact: bool = False) -> list[Fact]:
+    """All that a persona may read: its fields, and what it has fetched."""
+    fields = pack.personas[persona_id].fields
+    return [*facts_of(subject, pack, fields, exact), *fetched_facts(subject, persona_id)]
+
+
+def has_evidence(subject: Subject, pack: Pack, persona_id: str) -> bool:
+    return pack.has_data(persona_id, subject.known) or bool(fetched_facts(subject, persona_id))
 
 
 def describe(

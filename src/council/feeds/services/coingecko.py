@@ -111,7 +111,8 @@ async def _all_markets(client: ServiceClient) -> dict[str, _Market]:
 
 
 async def markets(client: ServiceClient, asset: Asset) -> Reading:
-    if not (market := (await client.once(_all_markets)).get(asset.id)):
+    listed = await (client.once(_all_markets) if client.ids else markets_of(client, [asset.id]))
+    if not (market := listed.get(asset.id)):
         raise UnknownAssetError("it lists no asset with this id. Use the API id on the coin's page")
     reading: Reading = market.model_dump(exclude={"id"}) | {"symbol": market.symbol.upper()}
     for field in ("ret_24h", "ret_7d", "ret_30d", "ret_365d", "drawdown_from_ath"):

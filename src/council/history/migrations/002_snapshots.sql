@@ -25,3 +25,19 @@ CREATE TABLE store.labelled_subjects (
     pack VARCHAR NOT NULL, subject_id VARCHAR NOT NULL,
     as_of TIMESTAMPTZ NOT NULL, dated BOOLEAN NOT NULL, fields JSON, empty VARCHAR[]
 );
+
+-- Documents and tools.
+ALTER TABLE store.verdicts ADD share_read DOUBLE;
+ALTER TABLE store.verdicts ADD first_pass VARCHAR;
+
+CREATE TABLE store.clauses (
+    scan_id VARCHAR NOT NULL, subject_id VARCHAR NOT NULL, snapshot INTEGER, position INTEGER,
+    page INTEGER, section VARCHAR, persona_id VARCHAR, score DOUBLE, text VARCHAR,
+    field VARCHAR, passage_start BIGINT, passage_end BIGINT
+);
+
+CREATE TABLE store.steps (
+    scan_id VARCHAR NOT NULL, subject_id VARCHAR NOT NULL, snapshot INTEGER,
+    persona_id VARCHAR, step INTEGER, tool VARCHAR, arguments JSON, result VARCHAR, error VARCHAR,
+    latency_ms DOUBLE
+);

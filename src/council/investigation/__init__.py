@@ -1,0 +1,1 @@
+"""Personas that fetch what they need, with tools, before they score."""
