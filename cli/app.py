@@ -20,6 +20,7 @@ from council.cli import (
     outcomes,
     packs,
     pool,
+    review,
     scan,
 )
 from council.cli.terminal import say, say_what_is_logged
@@ -42,6 +43,7 @@ for further in (
     nightly.password,
     nightly.pull,
     nightly.report,
+    review.review,
     deliberation.deliberate,
 ):
     app.command()(further)

@@ -36,7 +36,7 @@ def deliberate(
     ] = "table",
 ) -> None:
     """Hold a moderated discussion. Run it again to resume one that was stopped."""
-    from council.cli.verdicts import print_discussion
+    from council.cli.explanation import print_discussion
     from council.flows.server import PrefectServer
 
     from council.deliberation.markdown import as_markdown

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 from council.cli.formats import print_arrow, print_records
-from council.cli.options import ClausesOption, Format, FormatOption
-from council.cli.terminal import say
+from council.cli.options import ClausesOption, EndpointOption, Format, FormatOption, ModelOption
+from council.cli.terminal import say, terminal_progress
 
 
 def show(
@@ -20,19 +20,35 @@ def show(
         typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="The day of the data judged."),
     ] = None,
     clauses: ClausesOption = False,
+    hinges: Annotated[
+        bool,
+        typer.Option("--hinges", help="Ask the judge again, to tell which personas it hinges on."),
+    ] = False,
+    pack: Annotated[
+        str | None, typer.Option(metavar="DIR", help="For --hinges, if it has moved.")
+    ] = None,
+    endpoint: EndpointOption = None,
+    model: ModelOption = None,
     format: FormatOption = Format.table,
 ) -> None:
     """Print one verdict: scores, spreads, pairs, findings, and what each persona saw."""
-    from council.cli.verdicts import print_verdict
+    from council.cli.explanation import print_verdict
 
-    from council.history.reading import verdict_in_full
+    from council.history.verdict import verdict_in_full
     from council.judging.results import CLAUSE_COLUMNS
     from council.settings import load_settings
 
-    verdict = verdict_in_full(
-        load_settings().home, subject_id, scan, as_of.date() if as_of else None
-    )
-    if clauses:
+    settings = load_settings(endpoint=endpoint, model=model)
+    verdict = verdict_in_full(settings.home, subject_id, scan, as_of.date() if as_of else None)
+    if hinges:
+        from council.calibration.hinges import hinges_of
+
+        with terminal_progress() as progress:
+            rows = hinges_of(verdict, pack, settings, progress)
+        decisive = ", ".join(row["persona"] for row in rows if row["hinges"]) or "no single persona"
+        say(f"The judge's answer hinges on {decisive}. Each row turns one persona's score around.")
+        print_records(list(rows[0]), rows, format)
+    elif clauses:
         say(f"{verdict['verdict'] or verdict['status']}. {verdict['reason'] or ''}")
         own = sorted(verdict["clauses"], key=lambda clause: clause["position"])
         print_records(

@@ -86,7 +86,7 @@ def nightly(
         )
         PullPlan(universe, loaded, options, settings, Progress())
     parameters = {
-        "input": input if names_a_source(input) else _absolute(input),
+        "input": input if names_a_source(input) else _absolute(input) or "",
         "pack": pack if pack in builtin_packs() else _absolute(pack),
         "options": options.model_dump(exclude_defaults=True),
         "shards": shards,
@@ -164,7 +164,7 @@ def report(
     ] = Path("council-report.html"),
 ) -> None:
     """Write one HTML file: what changed, the verdicts, and the evidence for each."""
-    from council.report.page import write_report
+    from council.report.html import write_report
     from council.settings import load_settings
 
     if output.suffix.lower() not in (".html", ".htm"):

@@ -14,7 +14,7 @@ from zoneinfo import ZoneInfo
 import httpx
 from council.flows.access import keep_password
 from council.flows.schedule import due_times
-from council.flows.server import configured_server, database_at
+from council.flows.server import configured_server, database_at, server_command
 from filelock import FileLock, Timeout
 from prefect.settings import get_current_settings
 from ruamel.yaml import YAML
@@ -142,7 +142,7 @@ def _start_server(port: int, settings: Settings, env: dict[str, str], stack: Exi
     database, url = home / "nightly" / "prefect.db", prefect.server.database.connection_url
     if not url or url.get_secret_value().endswith(str(prefect.home / "prefect.db")):
         own |= database_at(database)
-    command = [*_PREFECT, "server", "start", "--host", "127.0.0.1", "--port", str(port)]
+    command = server_command("council.flows.patient_server:create", port)
     server = stack.enter_context(Child(command, home / "logs" / "prefect.log", env | own))
     with httpx.Client(trust_env=False) as client:
         server.wait_until(

@@ -1,12 +1,14 @@
 """The nightly scan, and noticing a night without one."""
 
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from council.flows.alerts import SCHEDULED
+from council.flows.alerts import NIGHTLY_HOOKS
 from council.flows.scan import (
     DEFAULTS,
     MOST_INCOMPLETE,
+    InputPath,
     Shards,
     Share,
     prefect_steps,
@@ -38,9 +40,9 @@ def _run_name() -> str:
     return f"night of {flow_run.scheduled_start_time:%Y-%m-%d}"
 
 
-@flow(name="council-nightly", flow_run_name=_run_name, **SCHEDULED)
+@flow(name="council-nightly", flow_run_name=_run_name, **NIGHTLY_HOOKS)
 def nightly_flow(
-    input: str | None = None,
+    input: InputPath = "",
     pack: str = "crypto",
     options: ScanOptions = DEFAULTS,
     shards: Shards = 1,
@@ -60,16 +62,16 @@ def nightly_flow(
     ):
         RunLog().warn(missed)
         announce(load_settings(), RunLog(), "missed", [missed])
-    if not input and not options.is_set:
+    if not (input or "").strip() and not options.is_set:
         options = options.model_copy(update={"watchlist": DEFAULT_WATCHLIST})
     with prepared(input, pack, options, shards) as job:
-        scan = run_scan(job, prefect_steps(shards), flow_run.id)
+        scan = run_scan(replace(job, nightly=True), prefect_steps(shards), flow_run.id)
         morning.tell_changes(scan.id)
         morning.report(scan.id)
         return summary_of(scan, most_incomplete)
 
 
-@flow(name="council-missed-night", **SCHEDULED)
+@flow(name="council-missed-night", **NIGHTLY_HOOKS)
 def missed_night_flow(nightly: str = NIGHTLY) -> None:
     """Fail if a scheduled run of this deployment is neither done nor under way."""
     if missed := _missed(nightly, None):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Annotated, Any
 
 from council.flows.judging import JudgeSubflows
@@ -14,17 +14,20 @@ from council.tasks import scan as tasks
 from council.tasks.common import IN_PROCESS, Local, RunLog
 from prefect import flow
 from prefect.context import FlowRunContext
-from prefect.runtime import flow_run
-from pydantic import Field
+from prefect.runtime import deployment, flow_run
+from pydantic import Field, WithJsonSchema
 
-from council.errors import IncompleteScanError
+from council.errors import IncompleteScanError, InputError
 from council.interpreter import tuned_for_scanning
 from council.pipeline import Steps, run_scan
 from council.scanning.job import ScanJob, prepare_scan
 from council.scanning.options import ScanOptions, is_long_past
 from council.scanning.scan import Scan
 from council.settings import load_settings
+from council.subjects.sources import names_a_source
 
+# The form hides a parameter that may be null behind a switch, so it is told only of the text.
+InputPath = Annotated[str | None, WithJsonSchema({"type": "string"})]
 Shards = Annotated[int, Field(ge=1, le=1000)]
 Share = Annotated[float, Field(ge=0, le=1)]
 DEFAULTS = ScanOptions()
@@ -60,7 +63,7 @@ def _run_name() -> str:
 
 @flow(name="council-scan", flow_run_name=_run_name, retries=0, persist_result=False)
 def scan_flow(
-    input: str | None = None,
+    input: InputPath = "",
     pack: str = "crypto",
     options: ScanOptions = DEFAULTS,
     shards: Shards = 1,
@@ -98,12 +101,29 @@ def command_flow(
 
 @contextmanager
 def prepared(input: str | None, pack: str, options: ScanOptions, shards: int) -> Iterator[ScanJob]:
-    options = options.starting(_due_time())
+    options, settings = options.starting(_due_time()), load_settings()
+    if flow_run.run_count > 1:  # Prefect's Retry goes on with the scan, and starts no second one.
+        options = options.model_copy(update={"resume": True})
+    if input := (input or "").strip().strip("\"'") or None:
+        _require_findable(input)
+    elif deployment.id and not options.is_set:
+        # A form that is sent as it stands must not put fictional subjects among the real ones.
+        settings = settings.model_copy(update={"home": settings.home / "examples"})
+        RunLog().note(f"The examples' verdicts are kept apart, in {settings.home}.")
     with (
         tuned_for_scanning(),
-        prepare_scan(input, pack, options, load_settings(), RunLog(), shards=shards) as job,
+        prepare_scan(input, pack.strip(), options, settings, RunLog(), shards=shards) as job,
     ):
         yield job
+
+
+def _require_findable(input: str) -> None:
+    path = Path(input).expanduser()
+    if deployment.id and not (path.is_absolute() or path.exists() or names_a_source(input)):
+        raise InputError(
+            f"{input} is a relative path, and a worker starts each run in a folder of its own. "
+            "Give the file's whole path on the worker's machine, such as /data/posts.csv."
+        )
 
 
 def _escalate(scan: Scan) -> None:

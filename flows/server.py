@@ -51,24 +51,7 @@ class PrefectServer:
                 shutil.copyfile(self._empty_database, database)
         # Prefect's own temporary server, but tethered: Prefect's launcher leaves it running after
         # a kill, and lets Ctrl-C stop it before the run's end is recorded.
-        command = [
-            sys.executable,
-            "-P",
-            "-m",
-            "uvicorn",
-            "--factory",
-            "prefect.server.api.server:create_app",
-        ]
-        command += [
-            "--host",
-            "127.0.0.1",
-            "--port",
-            str(port),
-            "--log-level",
-            "error",
-            "--lifespan",
-            "on",
-        ]
+        command = server_command("prefect.server.api.server:create_app", port)
         env = {
             "PREFECT__SERVER_EPHEMERAL": "1",
             "PREFECT__SERVER_FINAL": "1",
@@ -128,6 +111,12 @@ class PrefectServer:
             finally:
                 APILogWorker.drain_all(timeout=_DRAIN_SECONDS)
                 EventsWorker.drain_all(timeout=_DRAIN_SECONDS)
+
+
+def server_command(factory: str, port: int) -> list[str]:
+    address = ("--host", "127.0.0.1", "--port", str(port))
+    options = ("--log-level", "error", "--lifespan", "on", "--timeout-graceful-shutdown", "5")
+    return [sys.executable, "-P", "-m", "uvicorn", "--factory", factory, *address, *options]
 
 
 def database_at(file: Path) -> dict[str, str]:

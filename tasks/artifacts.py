@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from textwrap import shorten
 
 from council.tasks.ticking import ticking
 from prefect.artifacts import (
@@ -14,9 +15,10 @@ from council.feeds.stored import Pull
 from council.markup import markdown_table
 from council.progress import Counting
 from council.scanning.scan import Scan
+from council.subjects.subject import Subject, caption_of
 
 _MOST_ROWS = 200
-_LONGEST_CELL = 300
+_LONGEST_CELL, _LONGEST_CAPTION = 300, 80
 _PROGRESS_EVERY_SECONDS = 5
 
 Rows = Sequence[Sequence[object]]
@@ -41,7 +43,8 @@ def results(scan: Scan) -> None:
     counts = scan.recorder.counts
 
     def rows(statuses: Sequence[str], *columns: str) -> Rows:
-        return scan.checkpoint.columns(statuses, ("subject_id", *columns), _MOST_ROWS)
+        found = scan.checkpoint.columns(statuses, columns, _MOST_ROWS)
+        return [(_named(scan.subject(position)), *cells) for position, *cells in found]
 
     decided = [
         (subject, verdict, f"{conviction:.2f}", *rest)
@@ -61,6 +64,16 @@ def results(scan: Scan) -> None:
         total,
     )
     data_checks(scan.pull, rows(["rejected"], "reason"), counts["rejected"])
+
+
+def _named(subject: Subject) -> str:
+    """An id that was derived from the content tells a reader nothing."""
+    caption = None if subject.has_own_id else caption_of(subject.fields)
+    return (
+        f"{shorten(caption, _LONGEST_CAPTION, placeholder=' …')} ({subject.id})"
+        if caption
+        else subject.id
+    )
 
 
 def data_checks(pull: Pull | None, rejected: Rows, rejections: int) -> None:

@@ -4,9 +4,9 @@ from council.tasks import artifacts
 from council.tasks.common import STEP, RunLog
 from prefect import task
 
-from council.history.changes import changes_in
+from council.history.changes import change_in_words, changes_in, departures
 from council.history.database import snapshot
-from council.report.page import keep_report
+from council.report.html import keep_report
 from council.report.webhook import announce
 from council.settings import load_settings
 
@@ -21,15 +21,19 @@ def tell_changes(scan_id: str) -> None:
     settings = load_settings()
     with snapshot(settings.home) as database:
         changes = changes_in(database, scan_id)
-    rows = [(one["subject_id"], one["before"], one["after"], one["why"]) for one in changes]
+        gone = departures(database, scan_id)
+    for change in changes:
+        del change["inputs"]  # The subjects' own data stays at home.
+    rows = [(one["subject_id"], *change_in_words(one), one["why"]) for one in changes]
     artifacts.table("changes", f"{len(rows):,} changed", ("Subject", "Before", "Now", "Why"), rows)
-    if changes:
+    if changes or gone:
         lines = [f"{subject}: {before} → {after}" for subject, before, after, _ in rows]
         announce(
             settings,
             RunLog(),
             "changed",
-            ["Verdicts changed.", *lines],
+            ["Verdicts changed.", *lines, *(f"{subject}: gone" for subject in gone)],
             scan_id=scan_id,
             changes=changes,
+            departures=gone,
         )

@@ -1,14 +1,15 @@
 import asyncio
 import os
+import shutil
 import socket
 import subprocess
-import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
 
 import httpx
 import pytest
+from council.flows.server import server_command
 from hypothesis import HealthCheck, settings
 
 from council.network import free_port, responds
@@ -100,10 +101,9 @@ def starter(tmp_path):
 @pytest.fixture(scope="session")
 def prefect_api(tmp_path_factory):
     folder, port = tmp_path_factory.mktemp("prefect-server"), free_port()
-    command = [sys.executable, "-m", "prefect", "server", "start", "--no-ui"]
-    command += ["--host", "127.0.0.1", "--port", str(port)]
+    command = server_command("council.flows.patient_server:create", port)
     url = f"http://127.0.0.1:{port}/api"
-    env = {"PREFECT_HOME": str(folder), "PREFECT_API_URL": url}
+    env = {"PREFECT_HOME": str(folder), "PREFECT_API_URL": url, "PREFECT_UI_ENABLED": "0"}
     with Child(command, folder / "log", env) as child, httpx.Client(trust_env=False) as client:
         child.wait_until(lambda: responds(client, f"{url}/health"), 180, "Prefect", "")
         yield url
@@ -137,3 +137,28 @@ def shared():
     if not (folder := os.environ.get("COUNCIL_TEST_SHARED")):
         pytest.skip("COUNCIL_TEST_SHARED does not name the folder of labelled data")
     return Path(folder)
+
+
+@pytest.fixture
+def page():
+    """A page in Chromium. An error in any script fails the test."""
+    from playwright.sync_api import expect, sync_playwright
+
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not installed")
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=chromium,
+            args=["--disable-background-networking"],
+            chromium_sandbox=os.geteuid() != 0,
+        )
+        context, errors = browser.new_context(), []
+        context.on("weberror", lambda error: errors.append(error.error))
+        context.on(
+            "console",
+            lambda message: "Content Security" in message.text and errors.append(message.text),
+        )
+        yield context.new_page()
+        browser.close()
+    assert errors == []

@@ -173,6 +173,8 @@ verdicts:
     favourable: false
     action: avoid
 
+needs_a_person: [research]
+
 judge:
   fields: [name, market_cap, days_listed, last_updated]
 

@@ -52,12 +52,17 @@ class Results(list[Result]):
         """
         import pandas as pd
 
+        reviewed = any(result.review for result in self)
+
         def row(result: Result) -> dict[str, Any]:
             medians = dict.fromkeys(self._personas) | {
                 one.persona_id: one.median for one in result.personas
             }
             scores = {f"score_{name}": median for name, median in medians.items()}
-            return result.summary(self._kept.get(_key(result), {}), scores)
+            return result.summary(
+                self._kept.get(_key(result), {}),
+                {"review": result.review} | scores if reviewed else scores,
+            )
 
         table = pd.DataFrame(map(row, self))
         keys = list(map(_key, self))

@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -46,10 +47,7 @@ class Api:
     def __call__(self, path, body=None):
         method = "GET" if body is None else "POST"
         options = {"json": body, "auth": self.auth, "trust_env": False, "timeout": 150}
-        response = httpx.request(method, self.url + path, **options)
-        if response.status_code == 503:  # Its SQLite was locked. Prefect's own client retries too.
-            response = httpx.request(method, self.url + path, **options)
-        return response.raise_for_status().json()
+        return httpx.request(method, self.url + path, **options).raise_for_status().json()
 
     def start(self, deployment, **parameters):
         found = self(f"/deployments/name/{deployment}")
@@ -134,13 +132,30 @@ def test_council_nightly_scans_reports_and_alerts(cli, feeds, serve, home, monke
         fields = form["properties"] | form["definitions"]["ScanOptions"]["properties"]
         assert all("description" in field for name, field in fields.items() if name != "options")
 
-        run = api.start("council-nightly/nightly")
+        assert fields["input"]["type"] == "string"
+        assert "<html" in httpx.get(url.removesuffix("api"), trust_env=False).text
+
+        begun, run = len(server.requests), api.start("council-nightly/nightly")
+        wait_for(
+            lambda: any("gamma lends" in request.prompt for request in server.requests[begun:]), 240
+        )
+        later = {"type": "SCHEDULED", "state_details": {"scheduled_time": "2100-01-01T00:00:00Z"}}
+        submit = f"/deployments/{deployments['on-demand']['id']}/create_flow_run"
+        with ThreadPoolExecutor(10) as users:  # Each would raise on a 503.
+            assert (
+                len({one["id"] for one in users.map(api, [submit] * 30, [{"state": later}] * 30)})
+                == 30
+            )
         assert "1 of 3 subjects" in api.end_of(run)["message"]
         artifacts = api.artifacts(run)
         assert artifacts.keys() == {"progress", "verdicts", "abstentions", "data-checks", "changes"}
         table = MarkdownIt("js-default").render(artifacts["verdicts"])
         assert ("&lt;img" in table, "<a " in table, "<strong" in table) == (True, False, False)
-        assert (home / "reports/latest.html").exists()
+        wait_for(
+            lambda: (
+                '"failure">The nightly scan failed' in (home / "reports/latest.html").read_text()
+            )
+        )
         changed, failed = (
             call.query for call in wait_for(lambda: feeds.to("hook")[1:] and feeds.to("hook"))
         )
@@ -232,14 +247,33 @@ def test_cancelling_keeps_finished_work(worker, deployed, serve, starter, monkey
     server = serve(lambda request: asyncio.sleep(0.5 if server.named("judge_rationale")[2:] else 0))
     worker("home", "default", server)
     file = Path(write_jsonl("in.jsonl", proposals(200))).absolute()
-    run = deployed.start("council-scan/on-demand", input=str(file), pack=str(starter))
+    run = deployed.start("council-scan/on-demand", input=f" {file}\n", pack=str(starter))
     wait_for(lambda: server.named("judge_rationale")[2:], 120)
     deployed(f"/flow_runs/{run}/set_state", {"state": {"type": "CANCELLING"}})
     assert deployed.end_of(run)["type"] == "CANCELLED"
     ((decided, error),) = wait_for(
         lambda: rows("SELECT decided, error FROM scans WHERE error IS NOT NULL"), every=1
     )
-    assert (2 <= decided < 200, error[:7]) == (True, "Stopped")
+    assert (2 <= decided < 200, error) == (True, "Stopped by a cancellation.")
+    server.script = None
+    deployed(
+        f"/flow_runs/{run}/set_state",
+        {"state": {"type": "SCHEDULED", "name": "AwaitingRetry"}, "force": True},
+    )
+    assert deployed.end_of(run)["type"] == "COMPLETED"
+    assert rows("SELECT decided FROM scans") == [[200]]
+
+
+def test_the_form_explains_a_relative_path_and_keeps_examples_apart(worker, deployed, serve, home):
+    worker("home", "default", serve())
+    relative = deployed.start("council-scan/on-demand", input="posts.csv")
+    examples = deployed.start("council-scan/on-demand", input=None, options={"limit": 1})
+    assert "is a relative path" in deployed.end_of(relative)["message"]
+    assert deployed.end_of(examples)["type"] == "COMPLETED"
+    assert (rows("FROM scans"), len(council.sql("FROM verdicts", home=home / "examples"))) == (
+        [],
+        1,
+    )
 
 
 def test_a_missed_night_is_noticed_and_a_young_history_is_no_failure(deployed, on_prefect):

@@ -10,7 +10,7 @@ import pytest
 
 from council.errors import DamagedError
 from council.history import journal
-from council.report.page import keep_report
+from council.report.html import keep_report
 from helpers import analyst, rows, statuses
 
 

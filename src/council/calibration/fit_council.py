@@ -190,7 +190,7 @@ def _from_the_history(
     if not outcome:
         raise TooFewOutcomesError(
             f"The history holds no outcomes for the {pack.name} pack. Give `council fit` a labelled "
-            "file, or run `council outcomes import`."
+            "file, or run `council review` or `council outcomes import`."
         )
     if "explain" in options.model_fields_set or explained is None:
         return outcome, options

@@ -29,7 +29,10 @@ class StoredScan(NamedTuple):
     panels: list[dict[str, PersonaResult]]
 
 
-def load_scan(home: Path, scan_id: str | None, limit: int | None) -> StoredScan:
+def load_scan(
+    home: Path, scan_id: str | None, limit: int | None, only: tuple[str, int] | None = None
+) -> StoredScan:
+    """`only` names one subject and its snapshot."""
     with snapshot(home) as database:
         latest = "FROM scans WHERE scan_id = coalesce(?, scan_id) ORDER BY started_at DESC LIMIT 1"
         if not (scans := list(records(database.execute(latest, [scan_id])))):
@@ -38,7 +41,12 @@ def load_scan(home: Path, scan_id: str | None, limit: int | None) -> StoredScan:
             )
 
         def select(query: str) -> list[Record]:
-            return list(records(database.execute(query, {"scan": scans[0]["scan_id"]})))
+            own = " AND (subject_id, snapshot) = ($subject, $snapshot)" * bool(only)
+            given = {
+                "scan": scans[0]["scan_id"],
+                **dict(zip(("subject", "snapshot"), only or (), strict=False)),
+            }
+            return list(records(database.execute(query.replace("$scan", f"$scan{own}"), given)))
 
         verdicts = select(
             """SELECT verdicts.*, place, fields, empty
@@ -73,11 +81,7 @@ def replay(
     stored: StoredScan, pack: Pack, judge_prompt: str | None, settings: Settings, progress: Progress
 ) -> list[dict[str, Any]]:
     """Each subject's answer then and now, both before any fit. Nothing is stored."""
-    if differing := pack.personas.keys() ^ stored.panels[0].keys():
-        raise PackError(
-            f"The pack and the scan differ in their personas: {listed(sorted(differing))}. "
-            "Replay with the scan's own personas, or run a new scan."
-        )
+    require_same_personas(pack, stored)
     counting = Counting(progress, "Replaying", len(stored.subjects) * (1 - PANEL_SHARE))
     own = settings.model_copy(update={"seed": stored.scan["seed"]})
     results: dict[int, Result] = {}
@@ -103,6 +107,14 @@ def replay(
             council, range(len(stored.subjects)), stored.subjects.__getitem__, judge_again, counting
         )
     return [_change(then, results[at]) for at, then in enumerate(stored.verdicts)]
+
+
+def require_same_personas(pack: Pack, stored: StoredScan) -> None:
+    if differing := pack.personas.keys() ^ stored.panels[0].keys():
+        raise PackError(
+            f"The pack and the scan differ in their personas: {listed(sorted(differing))}. "
+            "Replay with the scan's own personas, or run a new scan."
+        )
 
 
 def _change(then: Record, now: Result) -> dict[str, Any]:

@@ -19,6 +19,8 @@ from council.learning.statement import Statement
 from council.packs.spec import Pack
 from council.subjects.subject import FeedState, Subject
 
+REVIEW = "review"
+"""The outcome that people's decisions at the desk make up."""
 _MOST_ROWS = 50_000
 _SIGNIFICANT = 0.01
 _KEY = ["scan_id", "subject_id", "snapshot"]
@@ -40,6 +42,10 @@ def outcome_named(database: Connection, pack: str, name: str | None) -> str:
     """The one that is named, or the only one. It is empty if there is none."""
     query = "SELECT DISTINCT name FROM outcomes WHERE pack = ? ORDER BY 1"
     names = [one for (one,) in database.execute(query, [pack]).fetchall()]
+    if (not names or name == REVIEW) and database.execute(
+        "FROM reviews WHERE pack = ? LIMIT 1", [pack]
+    ).fetchall():
+        names.append(REVIEW)
     if (name or names[1:]) and name not in names:
         fix = suggest(name or "", names) if names else "Run `council outcomes import` first."
         kind = TooFewOutcomesError if name else InputError

@@ -1,10 +1,9 @@
-"""Reading the history: users' own SQL, and everything about one verdict."""
+"""Reading the history: users' own SQL, and rows as records."""
 
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +12,6 @@ from duckdb import DuckDBPyConnection as Connection
 
 from council.errors import QueryError
 from council.history.database import FILE_ERRORS, snapshot
-from council.history.schema import SUBJECT_TABLES, literal
 from council.settings import load_settings
 
 if TYPE_CHECKING:
@@ -86,39 +84,3 @@ def records(result: Connection) -> Iterator[Record]:
         for row in rows:
             record = dict(zip(names, row, strict=True))
             yield record | {name: json.loads(record[name]) for name in nested if record[name]}
-
-
-def verdict_in_full(
-    home: Path, subject_id: str, scan_id: str | None, day: date | None = None
-) -> Record:
-    """The subject's latest verdict, or that of one scan or day, with the rows of every view."""
-    with snapshot(home) as database:
-
-        def select(view: str, condition: str) -> list[Record]:
-            # Binding parameters would import pandas, which takes longer than all the rest.
-            return list(records(database.execute(f"FROM {view} WHERE {condition}")))
-
-        wanted = f"subject_id = {literal(subject_id)}"
-        in_scan = f" AND scan_id = {literal(scan_id)}" if scan_id else ""
-        on_day = f" AND as_of::DATE = {literal(day)}" if day else ""
-        latest = "max(judged_at) OVER (PARTITION BY scan_id) DESC, as_of DESC"
-        found = select("verdicts", f"{wanted}{in_scan}{on_day} ORDER BY {latest} LIMIT 1")
-        if not found:
-            nearest = select(
-                "(SELECT DISTINCT subject_id FROM verdicts)",
-                f"subject_id <> {literal(subject_id)} AND "
-                f"contains(lower(subject_id), lower({literal(subject_id)})) ORDER BY 1 LIMIT 5",
-            )
-            similar = ", ".join(row["subject_id"] for row in nearest)
-            raise QueryError(
-                f"The history has no subject {subject_id!r}{f' in scan {scan_id}' if scan_id else ''}"
-                f"{f' as of {day}' if day else ''}. "
-                + (f"Similar: {similar}." if similar else 'List them: council sql "FROM verdicts"')
-            )
-        scan = f"scan_id = {literal(found[0]['scan_id'])} AND snapshot = {found[0]['snapshot']}"
-        views = [view for view in SUBJECT_TABLES if view != "verdicts"]
-        details = {view: select(view, f"{scan} AND {wanted}") for view in views}
-        details["discussions"] = select("discussions", f"{scan} AND {wanted}")
-        (own,) = select("scans", f"scan_id = {literal(found[0]['scan_id'])}")
-        about = {"subject": details.pop("subjects")[0], "calibration": own["calibration"]}
-        return found[0] | about | details

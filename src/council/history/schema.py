@@ -23,6 +23,7 @@ SUBJECT_TABLES = (
 KEYED_TABLES = {
     "outcomes": "json_array(pack, name, subject_id, as_of, if(dated AND as_of IS NULL, observed_at, NULL))",
     "labelled_subjects": "json_array(pack, subject_id, if(dated, as_of::DATE, NULL))",
+    "reviews": "review_id",
     "discussions": "discussion_id",
     "messages": "json_array(discussion_id, position)",
 }

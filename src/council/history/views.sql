@@ -1,5 +1,5 @@
 -- The public contract. A migration that changes a table must keep these columns answering.
-CREATE OR REPLACE VIEW scans AS FROM store.scans;
+CREATE OR REPLACE VIEW scans AS SELECT * EXCLUDE (terms) FROM store.scans;
 COMMENT ON VIEW scans IS 'One row a scan: its pack, models, times, counts and tokens. finished_at is null until it ends well.';
 
 CREATE OR REPLACE VIEW verdicts AS FROM store.verdicts;
@@ -35,8 +35,29 @@ COMMENT ON VIEW outcomes IS 'One row a known outcome of a subject. With as_of, i
 CREATE OR REPLACE VIEW labelled_subjects AS FROM store.labelled_subjects;
 COMMENT ON VIEW labelled_subjects IS 'One row a subject of a file that council fit learnt from. Its label is in outcomes.';
 
+CREATE OR REPLACE VIEW reviews AS FROM store.reviews;
+COMMENT ON VIEW reviews IS 'One row each time that a person decided on a subject or, where verdict is null, undid that. sampled marks the random sample.';
+
+CREATE OR REPLACE VIEW store.standing_reviews AS
+SELECT * FROM (
+    SELECT s.scan_id, s.subject_id, s.snapshot, r.verdict, r.favourable, r.note, r.reviewer, r.decided_at, r.sampled,
+        r.review_id
+    FROM store.subjects AS s
+    JOIN store.scans USING (scan_id)
+    JOIN store.reviews AS r ON r.subject_id = s.subject_id AND r.pack = scans.pack
+    -- Both ways, which is equality in any order of the fields.
+    WHERE json_contains(s.fields, r.fields) AND json_contains(r.fields, s.fields)
+    QUALIFY row_number() OVER (PARTITION BY s.scan_id, s.subject_id, s.snapshot ORDER BY r.decided_at DESC) = 1
+) WHERE verdict IS NOT NULL;
+
+CREATE OR REPLACE VIEW reviewed_verdicts AS
+SELECT v.*, r.verdict AS review_verdict, r.note AS review_note, r.reviewer, r.decided_at AS reviewed_at,
+    coalesce(r.verdict, v.verdict) AS final_verdict
+FROM store.verdicts AS v LEFT JOIN store.standing_reviews AS r USING (scan_id, subject_id, snapshot);
+COMMENT ON VIEW reviewed_verdicts IS 'Each verdict beside the decision that a person made on the same subject with the same data, if any. That decision wins in final_verdict.';
+
 CREATE OR REPLACE VIEW verdict_outcomes AS
-SELECT v.* EXCLUDE (snapshot, hostile, fit, share_read, first_pass), o.name AS outcome, o.observed_at, o.favourable, o.label, o.value,
+(SELECT v.* EXCLUDE (snapshot, hostile, fit, share_read, first_pass), o.name AS outcome, o.observed_at, o.favourable, o.label, o.value,
     coalesce(v.judge_verdict = o.verdict, v.judge_favourable = o.favourable) AS correct,
     v.snapshot, v.hostile, v.fit, o.as_of AS outcome_as_of, o.dated AS outcome_dated,
     o.verdict AS outcome_verdict, coalesce(o.reviewed, false) AS reviewed, o.over_bitcoin
@@ -53,8 +74,14 @@ WHERE coalesce(o.as_of = (v.as_of AT TIME ZONE 'UTC')::DATE, true) AND (
 QUALIFY row_number() OVER (
     PARTITION BY v.scan_id, v.subject_id, v.snapshot, o.name
     ORDER BY o.as_of IS NULL, o.observed_at <= v.as_of, abs(epoch(o.observed_at) - epoch(v.as_of))
-) = 1;
-COMMENT ON VIEW verdict_outcomes IS 'One row a verdict and kind of outcome: the first that was observed after the data that it judged, or else the subject''s latest label.';
+) = 1)
+UNION ALL BY NAME
+SELECT v.* EXCLUDE (share_read, first_pass), 'review' AS outcome, r.decided_at AS observed_at, r.favourable,
+    r.verdict AS label, v.judge_verdict = r.verdict AS correct, false AS outcome_dated,
+    (min(v.as_of) OVER (PARTITION BY r.review_id) AT TIME ZONE 'UTC')::DATE AS outcome_as_of,
+    r.verdict AS outcome_verdict, NOT r.sampled AS reviewed
+FROM store.verdicts AS v JOIN store.standing_reviews AS r USING (scan_id, subject_id, snapshot);
+COMMENT ON VIEW verdict_outcomes IS 'One row a verdict and kind of outcome: the first that was observed after the data that it judged, or else the subject''s latest label. People''s decisions are the outcome "review".';
 
 CREATE OR REPLACE VIEW feed_reads AS FROM store.feed_reads;
 COMMENT ON VIEW feed_reads IS 'One row a scan, subject and feed: the fields that it filled, when it was fetched, and whether it was live, cached, a stand-in or unavailable.';

@@ -4,20 +4,19 @@ import threading
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
-from textwrap import shorten
 
 from council.history.database import snapshot
 from council.history.reading import Record, records
 from council.history.schema import literal
+from council.investigation.cases import LabelledCases
 from council.investigation.tool import Tool
+from council.judging.results import NearCase
 from council.packs.spec import Pack
-from council.panel.search import TextIndex
-from council.subjects.subject import Subject, undated
+from council.subjects.subject import Subject
 from council.subjects.wording import describe
 
-_LINES, _CASES, _MOST_CASES, _EXCERPT = 8, 3, 5000, 300
+_LINES = 8
 _PRICE = "price"
 
 
@@ -26,8 +25,7 @@ class HistoryTools:
 
     def __init__(self, pack: Pack, home: Path) -> None:
         self._pack, self._home = pack, home
-        self._own = f"pack = {literal(pack.name)}"
-        self._judged = f"{self._own} AND judged_at < {literal(datetime.now(UTC))}"
+        self._judged = f"pack = {literal(pack.name)} AND judged_at < {literal(datetime.now(UTC))}"
         self._turn = threading.RLock()
 
     @property
@@ -90,44 +88,20 @@ class HistoryTools:
         return "\n".join(lines) or "None."
 
     @cached_property
-    def _cases(self) -> list[Record]:
-        label = "coalesce({}, if(favourable, 'favourable', 'unfavourable')) AS label"
-        return self._select(
-            f"""SELECT subject_id, subjects.as_of, fields, observed_at, {label.format("outcome_verdict")}
-            FROM verdict_outcomes JOIN subjects USING (scan_id, subject_id, snapshot) WHERE {self._own}
-            UNION SELECT subject_id, own.as_of, fields, observed_at, {label.format("verdict")}
-            FROM labelled_subjects AS own JOIN outcomes USING (pack, subject_id) WHERE {self._own}
-                AND outcomes.as_of IS NOT DISTINCT FROM if(own.dated, own.as_of::DATE, NULL)
-            ORDER BY observed_at DESC, subject_id LIMIT {_MOST_CASES}"""
-        )
+    def _cases(self) -> LabelledCases:
+        with self._turn, snapshot(self._home) as database:
+            return LabelledCases(database, self._pack.name)
 
-    @cached_property
-    def _index(self) -> TextIndex:
-        return TextIndex([self._words(case["fields"]) for case in self._cases])
-
-    def _words(self, fields: Record) -> str:
-        known = (name for name in self._pack.council_fields if isinstance(fields.get(name), str))
-        return " ".join(fields[name][: 10 * _EXCERPT] for name in known)
+    def _nearest(self, subject: Subject) -> list[NearCase]:
+        return self._cases.nearest(subject.identity, subject.fields, subject.as_of)
 
     def _has_cases(self, subject: Subject) -> bool:
-        return bool(self._words(subject.fields)) and any(
-            _may_see(subject, one) for one in self._cases
-        )
+        return bool(self._nearest(subject))
 
     def _similar(self, subject: Subject) -> str:
-        ranked = self._index.ranked(self._words(subject.fields))
-        cases = (self._cases[at] for at, alike in ranked.items() if alike)
-        lines = (
-            f"Another case, which was {case['label']}: {shorten(self._words(case['fields']), _EXCERPT)}"
-            for case in islice((one for one in cases if _may_see(subject, one)), _CASES)
+        return "\n".join(
+            f"Another case, which was {one.label}: {one.excerpt}" for one in self._nearest(subject)
         )
-        return "\n".join(lines) or "None."
-
-
-def _may_see(subject: Subject, case: Record) -> bool:
-    """Never its own label, or one that was not yet known."""
-    is_own = undated(case["subject_id"], case["as_of"]) == subject.identity
-    return case["observed_at"] <= subject.as_of and not is_own
 
 
 def _ago(subject: Subject, row: Record) -> str:

@@ -118,6 +118,8 @@ class Result(Decision):
     first_pass: str | None = None
     """If it was investigated, its verdict or status before that."""
     steps: list[Step] = []
+    review: str | None = None
+    """The verdict that a person gave this subject, while its data were the same."""
     personas: list[PersonaResult] = []
     tensions: list[Tension] = []
     judge_runs: list[JudgeRun] = []

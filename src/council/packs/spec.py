@@ -90,6 +90,9 @@ class FieldSpec(Spec):
     def is_fraction(self) -> bool:
         return self.format in ("percent", "change")
 
+    def label_for(self, name: str) -> str:
+        return self.label or name.replace("_", " ").capitalize()
+
     def allows(self, number: float) -> bool:
         return (self.min is None or number >= self.min) and (self.max is None or number <= self.max)
 
@@ -273,6 +276,8 @@ class PackSpec(Spec):
     pairs: list[Pair] = []
     """Opposed personas, in the order in which the judge should read them."""
     verdicts: dict[Name, Verdict] = Field(min_length=2, max_length=15)
+    needs_a_person: list[Name] = ["review", "escalate"]
+    """The actions that put a verdict into the review desk's queue."""
     judge: JudgeSpec = JudgeSpec()
     feeds: dict[Name, Literal["required", "optional"]] = {}
     """Those that a pull reads. Without a required one, a subject is `incomplete`."""
@@ -312,10 +317,7 @@ class PackSpec(Spec):
 
     @cached_property
     def labels(self) -> dict[str, str]:
-        return {
-            name: field.label or name.replace("_", " ").capitalize()
-            for name, field in self.fields.items()
-        }
+        return {name: field.label_for(name) for name, field in self.fields.items()}
 
 
 class Pack(PackSpec):

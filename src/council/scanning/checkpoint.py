@@ -165,11 +165,12 @@ class Checkpoint:
         return int(self._rows(f"{query} AND json_extract(result, '$.out_of_time')")[0][0])
 
     def columns(self, statuses: Sequence[str], fields: Sequence[str], limit: int) -> list[Any]:
-        """These fields of the first results that have one of the statuses."""
+        """The position and these fields of the first results that have one of the statuses."""
         selected = ", ".join(f"json_extract(result, '$.{field}')" for field in fields)
         wanted = ", ".join("?" * len(statuses))
         query = (
-            f"SELECT {selected} FROM results WHERE status IN ({wanted}) ORDER BY position LIMIT ?"
+            f"SELECT position, {selected} FROM results WHERE status IN ({wanted}) "
+            "ORDER BY position LIMIT ?"
         )
         return self._rows(query, *statuses, limit)
 

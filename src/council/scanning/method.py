@@ -18,7 +18,7 @@ from council.subjects.subject import Subject, Value
 _OF_A_FIELD = {"aliases", "percent_aliases", "required", "min", "max", "identifying", "future"}
 _BESIDE_THE_PROMPTS: Any = {
     **dict.fromkeys(("name", "extends", "description", "samples", "min_lenses", "feeds"), True),
-    "most_steps": True,
+    **dict.fromkeys(("most_steps", "needs_a_person"), True),
     **dict.fromkeys(("folders", "references", "reference_policy", "hash"), True),
     "fields": True,
     "personas": {"__all__": {"role": True, "tools": True, "examples": {"__all__": {"finding"}}}},

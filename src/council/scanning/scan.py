@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Any
 from council.errors import CouncilError, OtherMethodError, listed
 from council.feeds.stored import Pull
 from council.hashing import digest
+from council.history.database import HistoryHeldError, snapshot
+from council.history.reviews import Reviews
+from council.history.terms import Terms
 from council.inference.cache import CacheScope
 from council.inference.offsets import add_offsets, own_offsets_file
 from council.judging.clauses import with_clauses
@@ -48,11 +51,15 @@ class Scan:
             "pack": self.pack.name,
             "pack_hash": self.pack.hash,
             "input": self.dataset.name,
+            "source": self.options.universe_name if self.options.is_set else self.dataset.name,
+            "nightly": job.nightly,
+            "terms": Terms.of(self.pack).model_dump(mode="json", exclude_defaults=True),
         }
         row |= _columns_of(self.checkpoint.state.method)
         row |= {"subjects": self.dataset.count, "prefect_run_id": run_id}
         self.recorder = Recorder(self.runtime.settings.home, self.checkpoint, row)
         self.discussions: list[DiscussionResult] = []
+        self.reviews = self._read_reviews()
         self._method: Method | None = None
         self._fit: FitInUse | LapsedFit | None = None
         self._turn = threading.Lock()
@@ -134,6 +141,9 @@ class Scan:
         for at, one in gated.items():
             if any(persona.clauses for persona in one.personas):
                 gated[at] = with_clauses(self.pack, self.subject(at), one)
+            if self.reviews:
+                review = self.reviews.latest(one.subject_id, self.subject(at).fields)
+                gated[at].review = review["verdict"] if review else None
         self.recorder.record(gated, batch.spent)
 
     def settle(self, method: Method, from_a_batch: bool = False) -> None:
@@ -192,6 +202,18 @@ class Scan:
                 "every worker, the same ones, or leave --resume out to start a new scan."
             )
 
+    def _read_reviews(self) -> Reviews | None:
+        """None if the pack has none."""
+        try:
+            with snapshot(self.runtime.settings.home) as database:
+                reviews = Reviews(database, self.pack.name)
+        except HistoryHeldError:
+            self.progress.note(
+                "Another program holds the history, so this output shows no reviews."
+            )
+            return None
+        return reviews if reviews.standing else None
+
     def _open_checkpoint(self) -> Checkpoint:
         key = digest(self.pack.hash, self.dataset.fingerprint)[:16]
         home = self.runtime.settings.home
@@ -227,8 +249,8 @@ def open_scan(job: ScanJob, pull: Pull | None, run_id: str | None) -> Iterator[S
         if isinstance(error, OtherMethodError) and not scan.recorder.has_written:
             raise
         with suppress(CouncilError):
-            expected = isinstance(error, CouncilError)
-            cause = str(error) if expected else f"Stopped by {type(error).__name__}."
+            stopper = type(error).__name__ if isinstance(error, Exception) else "a cancellation"
+            cause = str(error) if isinstance(error, CouncilError) else f"Stopped by {stopper}."
             scan.recorder.end(cause, job.runtime.take_spent())
         error.add_note(
             f"Finished work is kept. Run it again with --resume to finish scan {scan.id}."

@@ -1,7 +1,7 @@
 """The thing that a council judges."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 from typing import Literal
 
@@ -122,6 +122,13 @@ class Subject(BaseModel):
     def given_id(self) -> str:
         """Without the place that makes a repeated id unique."""
         return self.id.removesuffix(f" ({self.place})") if self.repeats else self.id
+
+
+def caption_of(fields: Mapping[str, object]) -> str | None:
+    """What a person would know a subject by: its name, or else its first words of prose."""
+    named = (fields.get(name) for name in ("name", "title", "text"))
+    prose = (value for value in fields.values() if isinstance(value, str) and " " in value)
+    return next((value for value in (*named, *prose) if isinstance(value, str)), None)
 
 
 def undated(subject_id: str, as_of: datetime) -> str:

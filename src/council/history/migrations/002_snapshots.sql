@@ -41,3 +41,15 @@ CREATE TABLE store.steps (
     persona_id VARCHAR, step INTEGER, tool VARCHAR, arguments JSON, result VARCHAR, error VARCHAR,
     latency_ms DOUBLE
 );
+
+-- Comparing scans, and people's decisions.
+ALTER TABLE store.scans ADD source VARCHAR;
+ALTER TABLE store.scans ADD nightly BOOLEAN DEFAULT false;
+ALTER TABLE store.scans ADD terms JSON;
+
+CREATE TABLE store.reviews (
+    review_id VARCHAR NOT NULL, pack VARCHAR NOT NULL, subject_id VARCHAR NOT NULL,
+    verdict VARCHAR, favourable BOOLEAN, note VARCHAR, reviewer VARCHAR, decided_at TIMESTAMPTZ NOT NULL,
+    sampled BOOLEAN, scan_id VARCHAR, snapshot INTEGER, council_verdict VARCHAR, council_action VARCHAR,
+    fields JSON
+);
