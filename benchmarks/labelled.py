@@ -26,6 +26,8 @@ class LabelledSet(NamedTuple):
     """Whether the rows to report on are those with an even or an odd hash."""
     tuned_on: str = ""
     """Rows (from 0) that were tuned on, though their hash would have them reported."""
+    first_reported: int = 0
+    """The rows of a draw before this one were tuned on too."""
 
 
 SETS = {
@@ -41,6 +43,7 @@ SETS = {
         "294 304 308 317 325 339 365 368 375 392 409 425 429 433 440 441 445 449 450 457 459 470 "
         "477 483 485 486 487 494 498 499 505 507 513 516 522 529 538 547 557 567 569 589 600 606 "
         "611 612 618 622 623 656 662 664 665",
+        first_reported=60,
     ),
     "spam": LabelledSet(
         "moderation_youtube_spam/comments.csv",
@@ -108,4 +111,5 @@ def draw(data: Path, name: str, reported: bool, count: int) -> list[Row]:
         rows = list({row["symbol"]: row for row in rows}.values())
     good = [row | {"outcome": "good"} for row in rows if labelled.favourable(row) is True]
     bad = [row | {"outcome": "bad"} for row in rows if labelled.favourable(row) is False]
-    return [row for pair in zip(good, bad, strict=False) for row in pair][:count]
+    in_turn = [row for pair in zip(good, bad, strict=False) for row in pair]
+    return in_turn[labelled.first_reported * reported :][:count]

@@ -76,7 +76,9 @@ def fill(home: Path, subjects: int, nights: int) -> None:
                 )
             database.execute("DROP TABLE seed")
         database.execute(
-            """INSERT INTO store.outcomes SELECT pack, 'return', subject_id, NULL,
+            """INSERT INTO store.outcomes (pack, name, subject_id, as_of, observed_at, dated, favourable, label,
+                value)
+            SELECT pack, 'return', subject_id, NULL,
                 max(as_of) + INTERVAL 1 DAY, true, hash(subject_id) % 5 > 0, 'up', hash(subject_id) % 99
             FROM store.verdicts GROUP BY ALL"""
         )
@@ -110,10 +112,11 @@ def main(subjects: int = 5000, nights: int = 200) -> None:
             page = browser.new_page(offline=True)
             started = time.monotonic()
             page.goto(file.as_uri())
-            page.locator("td button").first.wait_for()
+            page.locator("td a").first.wait_for()
             print(f"opened in {time.monotonic() - started:.1f} s")
             started = time.monotonic()
-            page.locator("td button").first.click()
+            page.locator("td a").first.click()
+            page.get_by_text("What each persona saw").scroll_into_view_if_needed()
             page.locator("dialog .point").first.wait_for()
             print(f"the first subject's chart in {time.monotonic() - started:.1f} s")
 

@@ -19,11 +19,16 @@ _SMALL = 1000
 def scans(root: str, subjects: int, home: Path) -> None:
     file = write_assets(home / "in.jsonl", assets(subjects))
     flow = f"from council.flows.scan import *; scan_flow({file!r}, options=ScanOptions(fresh=True))"
+    awaited = (
+        f"import asyncio, council; asyncio.run(council.aevaluate({file!r}, fresh=True)).to_pandas()"
+    )
     commands = {
         "Python": (sys.executable, "-c", f"import council; council.evaluate({file!r}, fresh=True)"),
+        "aevaluate": (sys.executable, "-c", awaited),
         "flow": (sys.executable, "-c", flow),
         "command": (COUNCIL, "scan", file, "--fresh"),
         "command, all reused": (COUNCIL, "scan", file),
+        "the same, to Parquet": (COUNCIL, "scan", file, "--keep", "*", "--format", "parquet"),
     }
     print(f"\n{subjects:,} subjects")
     for name, command in commands.items():

@@ -143,7 +143,9 @@ def test_pooling_lies_between_the_judge_and_the_panel_and_keeps_the_rest(weights
     said = {name: weight / sum(weights) for name, weight in zip(names, weights, strict=True)}
     now = pooled(built_in("moderation"), said, {"for": panel, "against": 1 - panel})
     before, after = (one["fine"] / (1 - one["no_decision"]) for one in (said, now))
-    assert min(before, panel) - 1e-9 <= after <= max(before, panel) + 1e-9
+    least, most = min(before, panel, 0.5), max(before, panel, 0.5)  # A sure judge is toned down.
+    assert least - 1e-9 <= after <= most + 1e-9
+    assert after > 0.5 or panel < 0.86
     assert (sum(now.values()), now["no_decision"], now["toxic"] / now["spam"]) == pytest.approx(
         (1, said["no_decision"], said["toxic"] / said["spam"])
     )

@@ -104,6 +104,10 @@ def _lead(pack: Pack, run: JudgeRun, verdict: str) -> float:
 
 
 def _favourable_share(pack: Pack, run: JudgeRun) -> float:
+    """Among the verdicts alone, since an abstention speaks for neither side."""
     shares = run.support if run.sampling == "probability" else {run.verdict: 1.0}
-    favourable = (name for name, verdict in pack.verdicts.items() if verdict.favourable)
-    return min(1.0, sum(shares.get(name, 0.0) for name in favourable))
+    good, bad = (
+        sum(shares.get(name, 0.0) for name, one in pack.verdicts.items() if one.favourable == side)
+        for side in (True, False)
+    )
+    return good / (good + bad) if good + bad else 0.5

@@ -1,7 +1,7 @@
 """Weighing a judge run by the panel's own scores, so that the judge cannot lose what they hold.
 
 A model reads scores coarsely, and can overlook the one lens that found something. The judge still
-names the kind of verdict, and overrules the panel where it is the surer of the two.
+names the kind of verdict, and overrules a panel that is divided.
 """
 
 import math
@@ -15,6 +15,7 @@ from council.panel.results import PersonaResult
 
 FOR, AGAINST = "for", "against"
 _LEAST = 1e-9
+_CLEAR, _JUDGES_WEIGHT = 3.5, 1 / 3
 
 
 def panel_key(pack: Pack) -> str:
@@ -32,13 +33,17 @@ def panel_reading(panel: Mapping[str, PersonaResult]) -> dict[str, float]:
 def pooled(
     pack: Pack, support: Mapping[str, float], panel: Mapping[str, float]
 ) -> dict[str, float]:
-    """The sides' log-odds become the mean of the judge's and the panel's. The rest keeps its shares."""
+    """The sides' log-odds become a weighted mean of the judge's and the panel's."""
     side_of = {name: FOR if one.favourable else AGAINST for name, one in pack.verdicts.items()}
     held = {
         side: max(sum(support[name] for name in side_of if side_of[name] == side), _LEAST)
         for side in (FOR, AGAINST)
     }
-    weight = {side: math.sqrt(max(panel[side], _LEAST) / held[side]) for side in held}
+    # A judge is far surer than it is right, so it counts for no more than a clear case.
+    judges = _CLEAR * math.tanh(math.log(held[FOR] / held[AGAINST]) / _CLEAR)
+    panels = math.log(max(panel[FOR], _LEAST) / max(panel[AGAINST], _LEAST))
+    odds = math.exp(_JUDGES_WEIGHT * judges + (1 - _JUDGES_WEIGHT) * panels)
+    weight = {FOR: odds / held[FOR], AGAINST: 1 / held[AGAINST]}
     committed = sum(support[name] for name in side_of)
     weighed = {name: support[name] * weight[side] for name, side in side_of.items()}
     total = sum(weighed.values()) or 1

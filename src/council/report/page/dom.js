@@ -5,7 +5,7 @@ export function el(name, ...children) {
   const [tagName, ...classes] = name.split(".");
   const node = document.createElement(tagName);
   node.classList.add(...classes);
-  node.append(...children.flat(4).filter((child) => child || child === 0));
+  node.append(...children.flat(Number.POSITIVE_INFINITY).filter((child) => child || child === 0));
   return node;
 }
 
