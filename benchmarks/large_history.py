@@ -76,7 +76,8 @@ def fill(home: Path, subjects: int, nights: int) -> None:
                 )
             database.execute("DROP TABLE seed")
         database.execute(
-            """INSERT INTO store.outcomes (pack, name, subject_id, as_of, observed_at, dated, favourable, label,
+            """INSERT INTO store.outcomes (pack, name, subject_id, as_of,
+                observed_at, dated, favourable, label,
                 value)
             SELECT pack, 'return', subject_id, NULL,
                 max(as_of) + INTERVAL 1 DAY, true, hash(subject_id) % 5 > 0, 'up', hash(subject_id) % 99

@@ -263,6 +263,12 @@ def run_scan(job: ScanJob, steps: Steps = HERE, run_id: str | None = None) -> Sc
             steps.delegate(scan)
         else:
             run_batches(scan.council(), scan.checkpoint.unfinished(), scan, steps, job.toolbox)
+    if job.options.reach:
+        count = scan.checkpoint.count_investigated()
+        scan.progress.note(
+            f"Investigated {count:,} of {scan.dataset.count:,}."
+            + " None was unsettled, or no tool applied to it." * (not count)
+        )
     steps.show_results(scan)
     if job.options.escalate:
         steps.escalate(scan)

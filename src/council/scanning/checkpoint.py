@@ -164,6 +164,11 @@ class Checkpoint:
         query = "SELECT count(*) FROM results WHERE status = 'incomplete'"
         return int(self._rows(f"{query} AND json_extract(result, '$.out_of_time')")[0][0])
 
+    def count_investigated(self) -> int:
+        return int(
+            self._rows("SELECT count(json_extract(result, '$.first_pass')) FROM results")[0][0]
+        )
+
     def columns(self, statuses: Sequence[str], fields: Sequence[str], limit: int) -> list[Any]:
         """The position and these fields of the first results that have one of the statuses."""
         selected = ", ".join(f"json_extract(result, '$.{field}')" for field in fields)

@@ -32,6 +32,8 @@ function deskSource() {
     localStorage.setItem("token", address().get("token"));
     history.replaceState(null, "", addressWith({ token: null }));
   }
+  // The address of a desk that was started anew differs only here, which loads nothing by itself.
+  addEventListener("hashchange", () => address().has("token") && location.reload());
   async function ask(path, body) {
     const headers = { Authorization: `Bearer ${localStorage.getItem("token")}` };
     const sent = body ? { method: "POST", body: JSON.stringify(body) } : {};
