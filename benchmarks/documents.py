@@ -113,18 +113,22 @@ def tally(file: Path, rows: list[Row], result: Result) -> Counter[str]:
 def flags(documents: dict[str, list[Row]], work: Path, fit: bool) -> None:
     for suffix in ("pdf", "docx"):
         total = Counter[str]()
-        for name, rows in documents.items():
-            file = write(work / f"{name}.{suffix}", paragraphs(rows))
-            (result,) = council.evaluate(file, "contracts", fit=fit)
-            spent = one_row(
+        (folder := work / f"{'-'.join(documents)}-{suffix}").mkdir(exist_ok=True)
+        files = {
+            write(folder / f"{name}.{suffix}", paragraphs(rows)): rows
+            for name, rows in documents.items()
+        }
+        results = council.evaluate(folder, "contracts", fit=fit)
+        for result in results:
+            file = folder / result.subject_id
+            total.update(own := tally(file, files[file], result))
+            print(f"{file.name}: {result.verdict or result.status}. {result.reason} {dict(own)}")
+        total.update(
+            one_row(
                 "SELECT coalesce(prompt_tokens - cached_tokens, 0) AS tokens FROM scans "
-                f"WHERE scan_id = '{result.scan_id}'"
+                f"WHERE scan_id = '{results[0].scan_id}'"
             )
-            total.update(own := tally(file, rows, result) + Counter(spent))
-            print(
-                f"{file.name}: {result.verdict or result.status}, {result.share_read:.0%} read, {dict(own)}",
-                flush=True,
-            )
+        )
         recall, precision = total["found"] / total["unfair"], total["found"] / total["flagged"]
         print(
             f"{suffix}: recall {recall:.2f}, precision {precision:.2f}, "
@@ -175,7 +179,7 @@ def main(data: Path, work: Path, trial: str, other: str = "") -> None:
         ]
         print(
             council.fit(
-                labelled, "contracts", label="fair", favourable="True", most_judged=60
+                labelled, "contracts", label="fair", favourable="True", most_judged=40
             ).message
         )
     if trial == "cost":

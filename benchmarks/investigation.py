@@ -62,7 +62,7 @@ personas:
   defence: {tools: [records]}
   track_record: {tools: [records]}
 """
-ABSTENTIONS, LABELS = 6, 400
+ABSTENTIONS, LABELS = 4, 400
 
 
 def serve() -> None:
@@ -118,16 +118,16 @@ def fetched(work: Path) -> None:
 
 
 def abstentions(data: Path) -> None:
-    """On the toxicity rows, with other rows' labels for `similar` to find."""
-    rows = draw(data, "toxicity", True, SETS["toxicity"].rows)
+    """On the sentences of contracts, with other rows' labels for `similar` to find."""
+    rows = draw(data, "contracts", True, SETS["contracts"].rows)
     open_rows = [
         row
-        for row, one in zip(rows, council.evaluate(rows, "moderation", fit=False), strict=True)
+        for row, one in zip(rows, council.evaluate(rows, "contracts", fit=False), strict=True)
         if one.status != "decided" and not one.hostile
     ][:ABSTENTIONS]
-    pack, settings = load_pack("moderation"), load_settings()
+    pack, settings = load_pack("contracts"), load_settings()
     labelled = read_labelled(
-        draw(data, "toxicity", False, LABELS),
+        draw(data, "contracts", False, LABELS),
         pack,
         LabelRule("outcome", ["good"], [], None),
         EvalOptions(),
@@ -136,13 +136,13 @@ def abstentions(data: Path) -> None:
     )
     store_labelled(settings.home, pack, "outcome", labelled)
     good = [row["outcome"] == "good" for row in open_rows]
-    looked = council.evaluate(open_rows, "moderation", fit=False, investigate=True)
-    talked = council.evaluate(open_rows, "moderation", fit=False, escalate=True)
+    looked = council.evaluate(open_rows, "contracts", fit=False, investigate=True)
+    talked = council.evaluate(open_rows, "contracts", fit=False, escalate=True)
     held = {one.subject_id: one.answer for one in talked.discussions}
     sides = {
         "--investigate": [one.judge_favourable for one in looked],
         "--escalate": [
-            held.get(one.subject_id) and held[one.subject_id] == "fine" for one in talked
+            held.get(one.subject_id) and held[one.subject_id] == "fair" for one in talked
         ],
         "a plain vote": [
             sum((own.median or 0) > 50 for own in one.personas) > len(one.personas) / 2

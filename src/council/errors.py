@@ -19,6 +19,7 @@ CouncilError
 ├── IncompleteScanError
 ├── ScanStoppedError
 └── CallError
+    ├── NoValidReplyError
     └── RefusedError
         └── TooLongError
 """
@@ -105,6 +106,10 @@ class ScanStoppedError(CouncilError):
 
 class CallError(CouncilError):
     """One model call failed for good, so its subject becomes `incomplete`."""
+
+
+class NoValidReplyError(CallError):
+    """The model replied each time, and never in the form that was asked for."""
 
 
 class RefusedError(CallError):

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import council
 from council.panel.search import Clauses
+from council.plugins import InvalidReplyError
 from function_model import FunctionModel
 from helpers import rows
 
@@ -70,6 +71,19 @@ def test_a_fair_verdict_on_a_part_is_no_full_review():
     assert (result.verdict, result.action, result.clauses) == ("fair", "review", [])
     assert result.share_read < 0.2
     assert "no full review" in result.reason
+
+
+@pytest.mark.parametrize(("odd", "status"), [([3], "decided"), (range(20), "incomplete")])
+def test_a_clause_that_the_model_balks_at_is_stated_and_many_are_a_failure(odd, status):
+    def script(request):
+        balks = "termination" in request.name and "at whim" in request.messages[-1].content
+        return InvalidReplyError("it rambles") if balks else lawyer(request)
+
+    (result,) = council.evaluate(
+        {"text": contract(100, odd)}, "contracts", model=FunctionModel(script)
+    )
+    assert result.status == status
+    assert ("no valid answer on 1 of its clauses" in result.reason) == (status == "decided")
 
 
 def test_a_huge_document_costs_no_more_than_is_stated_first(serve, cli, on_prefect, tmp_path):

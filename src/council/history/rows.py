@@ -37,7 +37,9 @@ def subject_line(
             | {"position": position}
         ],
         "persona_results": [
-            persona.model_dump(exclude={"samples", "findings", "clauses", "retryable"})
+            persona.model_dump(
+                exclude={"samples", "findings", "clauses", "unanswered", "retryable"}
+            )
             | {"position": at}
             for at, persona in enumerate(result.personas, 1)
         ],

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import count
 
-from council.errors import CallError
+from council.errors import CallError, NoValidReplyError
 from council.hashing import digest
 from council.inference import faults
 from council.inference.cache import CacheScope, ResponseCache
@@ -113,7 +113,10 @@ class RetryingModel(WrapperModel):
                 if isinstance(one, faults.InvalidReplyError) or own[CallError] > 1:
                     self._spoilt.add(sample)
                 if any(own[kind] >= most for kind, most in _MOST_FAILURES.items()):
-                    settled[at] = CallError(f"{one}, on the last of {own[CallError]} attempts")
+                    is_invalid = own[faults.InvalidReplyError] == own[CallError]
+                    settled[at] = (NoValidReplyError if is_invalid else CallError)(
+                        f"{one}, on the last of {own[CallError]} attempts"
+                    )
                 else:
                     pause = max(pause, one.pause(own[CallError]))
             if pause:

@@ -8,7 +8,7 @@ from council.judging.results import Clause, Result
 from council.packs.spec import Pack
 from council.panel.findings import passage_at
 from council.panel.parts import Span
-from council.panel.reading import searched_field
+from council.panel.reading import FLAGGED_UNDER, searched_field
 from council.subjects.subject import Subject
 
 
@@ -17,7 +17,7 @@ def flagged_clauses(pack: Pack, subject: Subject, result: Result) -> list[Clause
     flagged = [
         clause_at(subject, field, span, persona_id, score)
         for persona_id, field, span, score in scored_clauses(pack, subject, result)
-        if score < 50 and pack.personas[persona_id].flags_clauses
+        if score < FLAGGED_UNDER and pack.personas[persona_id].flags_clauses
     ]
     return sorted(flagged, key=lambda clause: (clause.field, clause.start, clause.score))
 
@@ -54,10 +54,17 @@ def with_clauses(pack: Pack, subject: Subject, result: Result) -> Result:
         f"The personas read {int(100 * share) or 'under 1'}% of its text"
         + ", so this is no full review." * (share < 1)
         + "." * (share == 1),
+        *(
+            unanswered := [
+                f"{one.title} gave no valid answer on {one.unanswered:,} of its clauses."
+                for one in result.personas
+                if one.unanswered
+            ]
+        ),
     ]
     changes: dict[str, Any] = {"clauses": clauses, "share_read": share}
     if result.action and (verdict := pack.verdicts[result.verdict or ""]).favourable:
-        is_sure = share == 1 and not clauses
+        is_sure = share == 1 and not (clauses or unanswered)
         changes["action"] = result.action if is_sure else verdict.action_at(0)
     return result.model_copy(update=changes | {"reason": " ".join(filter(None, said))})
 

@@ -6,6 +6,7 @@ from council.judging.clauses import clause_at, scored_clauses
 from council.judging.results import Result
 from council.packs.spec import Pack
 from council.panel.parts import Span
+from council.panel.reading import FLAGGED_UNDER
 from council.panel.search import clauses_of
 from council.subjects.subject import Subject
 
@@ -16,7 +17,7 @@ BY_THE_FIT = "fit"
 """Stands in a persona's place where none flagged the clause."""
 _ODDS_OF_A_FLAG = 4
 # Missing an unfair clause costs more than reading a fair one.
-_FLAGGED_UNDER = 0.65
+_FAIR_FROM = 0.65
 _AT_ONCE = 1000
 
 
@@ -27,7 +28,7 @@ def flagged_by_fit(
     worst: dict[str, dict[Span, tuple[float, str]]] = {}
     for persona_id, field, span, score in scored_clauses(pack, subject, result):
         own = worst.setdefault(field, {})
-        if score < 50 and pack.personas[persona_id].flags_clauses:
+        if score < FLAGGED_UNDER and pack.personas[persona_id].flags_clauses:
             own[span] = min(own.get(span, (score, persona_id)), (score, persona_id))
     clauses = []
     for field, flags in worst.items():
@@ -45,7 +46,7 @@ def flagged_by_fit(
                 weighed = chance / (
                     chance + (1 - chance) * (_ODDS_OF_A_FLAG if span in flags else 1)
                 )
-                if weighed < _FLAGGED_UNDER:
+                if weighed < _FAIR_FROM:
                     by = flags[span][1] if span in flags else BY_THE_FIT
                     clauses.append(clause_at(subject, field, span, by, round(100 * weighed, 2)))
     said = (

@@ -9,6 +9,8 @@ from council.subjects.subject import Subject
 
 SHORTEST_DOCUMENT = 2000
 """In characters. A shorter text is read whole."""
+FLAGGED_UNDER = 35
+"""Nearer to 50, a persona says only "maybe"."""
 _MOST_CLAUSES, _MOST_SHARE = 1000, 0.25
 _CHARACTERS_A_TOKEN = 4
 _TOKENS_A_WORDING = 28

@@ -69,6 +69,8 @@ class PersonaResult(BaseModel):
     parts: int = 1
     clauses: list[tuple[int, int, list[float]]] = []
     """Of a document that it searched, where each clause that it read lies, and its samples."""
+    unanswered: int = 0
+    """Further clauses, on which its model gave no valid answer."""
     samples: list[Sample] = []
     median: float | None = None
     spread: float | None = None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any, ClassVar, NamedTuple, Protocol
 
-from council.errors import CallError, RefusedError, TooLongError
+from council.errors import CallError, NoValidReplyError, RefusedError, TooLongError
 from council.inference.loop import gather
 from council.inference.model import Model, ServerLease
 from council.inference.truncation import weight
@@ -14,7 +14,7 @@ from council.packs.spec import Pack
 from council.panel.findings import citable, quoted
 from council.panel.parts import Span, split
 from council.panel.prompts import FINDINGS_TOKENS, PersonaPrompts
-from council.panel.reading import most_clauses, searched_field
+from council.panel.reading import FLAGGED_UNDER, most_clauses, searched_field
 from council.panel.results import PersonaResult, Sample, consensus
 from council.panel.search import clauses_of
 from council.settings import Sampling
@@ -23,6 +23,7 @@ from council.subjects.subject import Subject
 from council.subjects.wording import Fact, has_evidence, slice_of
 
 _SHORTEST_PART = 200
+_MOST_UNANSWERED = 0.25
 _WEIGHT_A_TOKEN = 3.3
 
 
@@ -138,21 +139,35 @@ class PersonaScorer(ABC):
         ranked = list(clauses_of(data.long.text).ranked(" . ".join(persona.looks_for)))
         ranked = ranked[: most_clauses(pack, persona, len(ranked))]
 
-        async def read(span: Span) -> _Part:
+        async def read(span: Span) -> _Part | NoValidReplyError:
             part = data.part(span)
             with ServerLease(priority, self._prompts.shared_prefix(part.data)) as lease:
-                await self._sample(part, lease)
+                try:
+                    await self._sample(part, lease)
+                except NoValidReplyError as error:
+                    return error
             return part
 
-        parts: list[_Part] = []
+        tried: list[_Part | NoValidReplyError] = []
         last_fault = 0
-        while spans := ranked[len(parts) : last_fault + pack.least_clauses]:
-            parts += await gather(map(read, spans))
-            last_fault = max((at for at, one in enumerate(parts, 1) if one.median < 50), default=0)
+        while spans := ranked[len(tried) : last_fault + pack.least_clauses]:
+            tried += await gather(map(read, spans))
+            faults = (
+                at
+                for at, one in enumerate(tried, 1)
+                if isinstance(one, _Part) and one.median < FLAGGED_UNDER
+            )
+            last_fault = max(faults, default=0)
+        # Among hundreds of clauses, a model balks at an odd one. That is stated, and more is a failure.
+        balked = [one for one in tried if isinstance(one, NoValidReplyError)]
+        if len(balked) > _MOST_UNANSWERED * len(tried):
+            raise balked[0]
+        parts = [one for one in tried if isinstance(one, _Part)]
         parts.sort(key=lambda part: part.span)
         with ServerLease(priority, self._prompts.shared_prefix(parts[0].data)) as lease:
             return await self._conclude(subject, parts, data.long, lease) | {
                 "saw": data.in_words([part.span for part in parts]),
+                "unanswered": len(balked),
                 "clauses": [(*part.span, [one.score for one in part.samples]) for part in parts],
             }
 
