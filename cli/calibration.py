@@ -84,10 +84,10 @@ def calibrate(
     home, loaded = load_settings().home, load_pack(pack)
     with snapshot(home) as database:
         found = Diagnostics(database, loaded.name, outcome)
-        tables = found.tables()
+        tables, agreed = found.tables(), found.agreed()
     try:
         fit, check = fit_and_check(
-            found.agreed, found.method, found.outcome, error_rate, confidence
+            agreed, found.method, found.outcome, error_rate, confidence
         )
         tables["unfitted_check"] = [check]
     finally:  # With too few outcomes for a fit, the rest is still worth reading.

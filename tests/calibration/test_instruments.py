@@ -184,7 +184,8 @@ def test_replay_asks_only_the_judge_and_stores_nothing(cli, serve, starter):
             {"verdict": "flawed"} if "Be harsh" in r.prompt and "Plan-1-" in r.prompt else None
         )
     )
-    council.evaluate(proposals(3), starter, endpoint=server.url)
+    Path("plans.json").write_text(json.dumps(proposals(3)))
+    cli("scan", "plans.json", "--pack", starter, "--endpoint", server.url)
     server.requests.clear()
     replay = ("replay", "--pack", starter, "--endpoint", server.url)
     assert "0 of 3" in cli(*replay).stderr

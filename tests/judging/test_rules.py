@@ -62,7 +62,8 @@ def test_only_agreement_commits_and_order_never_matters(runs, agreement, shuffle
     else:
         assert outcome.status == ("no_decision" if agreed else "judge_uncertain")
         assert (outcome.verdict, outcome.action, outcome.conviction) == (None, None, None)
-    assert outcome.p_favourable == sum(run.verdict == "strong" for run in runs) / len(runs)
+    shares = [{"strong": 1, "no_decision": 0.5}.get(run.verdict, 0) for run in runs]
+    assert outcome.p_favourable == sum(shares) / len(runs)
     assert agreement_gate(pack, shuffler.sample(runs, len(runs))) == outcome
 
 

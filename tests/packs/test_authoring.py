@@ -139,6 +139,7 @@ def test_the_published_schema_is_current_and_fits_every_pack():
 
 def test_the_guides_own_pack_is_sound(starter):
     guide = (ROOT / "docs/packs.md").read_text().partition("## Write your own")[2]
+    guide = guide.partition("\n## ")[0]
     (starter / "pack.yaml").write_text("".join(re.findall(r"```yaml\n(.*?)```", guide, re.DOTALL)))
     blocks = re.findall(r"```jsonl\n(.*?)```", guide, re.DOTALL)
     for name, block in zip(("examples", "reference"), blocks, strict=True):

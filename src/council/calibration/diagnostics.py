@@ -40,7 +40,6 @@ class Diagnostics:
         database.register("once", once)
         self._agreed_once = once.dropna(subset="correct")
 
-    @property
     def agreed(self) -> pd.DataFrame:
         """Every verdict on which the judge agreed, with an outcome that is part of a random sample."""
         known = self._known[~self._known["reviewed"]]
