@@ -86,9 +86,7 @@ def calibrate(
         found = Diagnostics(database, loaded.name, outcome)
         tables, agreed = found.tables(), found.agreed()
     try:
-        fit, check = fit_and_check(
-            agreed, found.method, found.outcome, error_rate, confidence
-        )
+        fit, check = fit_and_check(agreed, found.method, found.outcome, error_rate, confidence)
         tables["unfitted_check"] = [check]
     finally:  # With too few outcomes for a fit, the rest is still worth reading.
         print_tables(tables, format)

@@ -142,7 +142,7 @@ def _start_server(port: int, settings: Settings, env: dict[str, str], stack: Exi
     database, url = home / "nightly" / "prefect.db", prefect.server.database.connection_url
     if not url or url.get_secret_value().endswith(str(prefect.home / "prefect.db")):
         own |= database_at(database)
-    command = server_command("council.flows.patient_server:create", port)
+    command = server_command(port)
     server = stack.enter_context(Child(command, home / "logs" / "prefect.log", env | own))
     with httpx.Client(trust_env=False) as client:
         server.wait_until(

@@ -6,15 +6,51 @@ then writes while a scan does, and the server answers 503. Its Python client tri
 
 import asyncio
 import random
+import sqlite3
+from collections.abc import Callable
+from typing import Any, Self
 
 from prefect.server.api.server import create_app
+from sqlalchemy import Engine, event
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _ATTEMPTS, _LONGEST_PAUSE = 60, 0.5
 
 
 def create() -> ASGIApp:
+    event.listen(Engine, "do_connect", close_failed_cursors)
     return patient(create_app(final=True))
+
+
+def close_failed_cursors(dialect: Any, record: Any, args: Any, options: dict[str, Any]) -> None:
+    """SQLAlchemy leaves a failed cursor to the collector, which can stop the server for a minute.
+
+    Freeing it blocks the event loop for as long as its connection waits for the write lock, and the
+    holder of that lock needs the loop in order to commit.
+    """
+    if dialect.name == "sqlite":
+        options["factory"] = _Connection
+
+
+class _Cursor(sqlite3.Cursor):
+    def execute(self, *statement: Any) -> Self:
+        return self._closing_on_error(super().execute, statement)
+
+    def executemany(self, *statement: Any) -> Self:
+        return self._closing_on_error(super().executemany, statement)
+
+    def _closing_on_error(self, run: Callable[..., object], statement: tuple[Any, ...]) -> Self:
+        try:
+            run(*statement)
+        except sqlite3.Error:
+            self.close()
+            raise
+        return self
+
+
+class _Connection(sqlite3.Connection):
+    def cursor(self, factory: Any = _Cursor) -> Any:
+        return super().cursor(factory)
 
 
 def patient(app: ASGIApp) -> ASGIApp:

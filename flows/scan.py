@@ -15,7 +15,7 @@ from council.tasks.common import IN_PROCESS, Local, RunLog
 from prefect import flow
 from prefect.context import FlowRunContext
 from prefect.runtime import deployment, flow_run
-from pydantic import Field, WithJsonSchema
+from pydantic import Field
 
 from council.errors import IncompleteScanError, InputError
 from council.interpreter import tuned_for_scanning
@@ -26,8 +26,6 @@ from council.scanning.scan import Scan
 from council.settings import load_settings
 from council.subjects.sources import names_a_source
 
-# The form hides a parameter that may be null behind a switch, so it is told only of the text.
-InputPath = Annotated[str | None, WithJsonSchema({"type": "string"})]
 Shards = Annotated[int, Field(ge=1, le=1000)]
 Share = Annotated[float, Field(ge=0, le=1)]
 DEFAULTS = ScanOptions()
@@ -63,7 +61,7 @@ def _run_name() -> str:
 
 @flow(name="council-scan", flow_run_name=_run_name, retries=0, persist_result=False)
 def scan_flow(
-    input: InputPath = "",
+    input: str | None = "",  # With None, the form would hide its box behind a switch.
     pack: str = "crypto",
     options: ScanOptions = DEFAULTS,
     shards: Shards = 1,

@@ -51,10 +51,9 @@ class PrefectServer:
                 shutil.copyfile(self._empty_database, database)
         # Prefect's own temporary server, but tethered: Prefect's launcher leaves it running after
         # a kill, and lets Ctrl-C stop it before the run's end is recorded.
-        command = server_command("prefect.server.api.server:create_app", port)
+        command = server_command(port)
         env = {
             "PREFECT__SERVER_EPHEMERAL": "1",
-            "PREFECT__SERVER_FINAL": "1",
             "PREFECT_UI_ENABLED": "0",
             "PREFECT_SERVER_API_AUTH_STRING": self._password,
             "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
@@ -113,7 +112,8 @@ class PrefectServer:
                 EventsWorker.drain_all(timeout=_DRAIN_SECONDS)
 
 
-def server_command(factory: str, port: int) -> list[str]:
+def server_command(port: int) -> list[str]:
+    factory = "council.flows.patient_server:create"
     address = ("--host", "127.0.0.1", "--port", str(port))
     options = ("--log-level", "error", "--lifespan", "on", "--timeout-graceful-shutdown", "5")
     return [sys.executable, "-P", "-m", "uvicorn", "--factory", factory, *address, *options]

@@ -101,7 +101,7 @@ def starter(tmp_path):
 @pytest.fixture(scope="session")
 def prefect_api(tmp_path_factory):
     folder, port = tmp_path_factory.mktemp("prefect-server"), free_port()
-    command = server_command("council.flows.patient_server:create", port)
+    command = server_command(port)
     url = f"http://127.0.0.1:{port}/api"
     env = {"PREFECT_HOME": str(folder), "PREFECT_API_URL": url, "PREFECT_UI_ENABLED": "0"}
     with Child(command, folder / "log", env) as child, httpx.Client(trust_env=False) as client:

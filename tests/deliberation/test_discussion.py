@@ -15,7 +15,7 @@ from council.deliberation.markdown import as_markdown
 from council.deliberation.panel import builtin_panels, load_panel
 from council.deliberation.transcript import PHASES
 from council.errors import CallError, InputError, PackError
-from council.report.page import write_report
+from council.report.html import write_report
 from helpers import COUNCIL, edit, proposals, rows, running, wait_for, write_jsonl
 from scripted import HANG, content, sized
 

@@ -49,7 +49,7 @@ def test_a_watchlists_columns_fill_only_what_no_feed_gives(feeds, caplog):
     (alpha,) = scan(watchlist="list.csv")
     assert "Legal status: Under inquiry" in alpha.personas[5].saw
     assert rows("SELECT (fields->>'price')::DOUBLE > 0.001 FROM subjects") == [[True]]
-    assert "were left: price." in caplog.text
+    assert "were left: price, started_at." in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ class Api:
 
     def __call__(self, path, body=None):
         method = "GET" if body is None else "POST"
-        options = {"json": body, "auth": self.auth, "trust_env": False, "timeout": 150}
+        options = {"json": body, "auth": self.auth, "trust_env": False, "timeout": 60}
         return httpx.request(method, self.url + path, **options).raise_for_status().json()
 
     def start(self, deployment, **parameters):
@@ -108,7 +108,7 @@ def test_council_nightly_scans_reports_and_alerts(cli, feeds, serve, home, monke
         assert listening_on(children) == {"127.0.0.1"}
         url, password = f"http://127.0.0.1:{port}/api", cli("password").stdout.strip()
         from_a_page = httpx.post(
-            f"{url}/flows/", content='{"name": "x"}', trust_env=False, timeout=150
+            f"{url}/flows/", content='{"name": "x"}', trust_env=False, timeout=60
         )
         assert (from_a_page.status_code, "council password" in said) == (401, True)
         assert password not in said + "".join(map(str, (one.cmdline() for one in children)))
@@ -132,7 +132,6 @@ def test_council_nightly_scans_reports_and_alerts(cli, feeds, serve, home, monke
         fields = form["properties"] | form["definitions"]["ScanOptions"]["properties"]
         assert all("description" in field for name, field in fields.items() if name != "options")
 
-        assert fields["input"]["type"] == "string"
         assert "<html" in httpx.get(url.removesuffix("api"), trust_env=False).text
 
         begun, run = len(server.requests), api.start("council-nightly/nightly")

@@ -24,12 +24,12 @@ def test_every_view_is_commented_and_opens_in_plain_duckdb(scan, home):
     with duckdb.connect(home / "history.duckdb", read_only=True) as database:
         views = dict(
             database.sql(
-                "SELECT view_name, comment FROM duckdb_views() WHERE NOT internal"
+                "SELECT view_name, comment FROM duckdb_views() WHERE NOT internal AND schema_name = 'main'"
             ).fetchall()
         )
-        assert views.keys() == {*schema.TABLES, "verdict_outcomes", "votes"}
+        assert views.keys() == {*schema.TABLES, "reviewed_verdicts", "verdict_outcomes", "votes"}
         assert all(views.values())
-        assert database.sql(COUNTS).fetchall() == [(1, 2, 2, 6, 18, 6, 2, 6, 0)]
+        assert database.sql(COUNTS).fetchall() == [(1, 2, 2, 6, 18, 6, 2, 6, 0, 0, 0)]
 
 
 def test_a_reader_delays_nothing_and_sees_the_journal(scan, home):
@@ -38,7 +38,7 @@ def test_a_reader_delays_nothing_and_sees_the_journal(scan, home):
         scan(2)
         assert journal.pending(home)
         while_held = rows(COUNTS)
-    assert rows(COUNTS) == while_held == [[2, 3, 3, 9, 27, 9, 3, 9, 0]]
+    assert rows(COUNTS) == while_held == [[2, 3, 3, 9, 27, 9, 3, 9, 0, 0, 0]]
     assert not journal.pending(home)
 
 
@@ -81,7 +81,7 @@ def test_resume_replaces_an_incomplete_verdict_and_pays_only_for_it(scan, home, 
     scan.server.script, scan.server.requests = None, []
     with analyst(home, read_only=True) if held else nullcontext():
         assert statuses(scan(resume=True)) == ["decided"] * 2
-        assert rows(COUNTS) == [[1, 2, 2, 6, 18, 6, 2, 6, 0]]
+        assert rows(COUNTS) == [[1, 2, 2, 6, 18, 6, 2, 6, 0, 0, 0]]
         assert rows("SELECT decided, incomplete FROM scans") == [[2, 0]]
     assert {request.name.split("_findings")[0] for request in scan.server.requests} == {
         "persona_sceptic",

@@ -78,7 +78,8 @@ def test_any_verdict_names_work(serve, starter, names, vllm):
 
     (result,) = council.evaluate(proposals(1), starter, endpoint=serve(script, vllm=vllm).url)
     assert (result.verdict, result.conviction) == (names[1], pytest.approx(0.6))
-    assert result.p_favourable == pytest.approx(0.4 if vllm else 0.2)
+    # Without vLLM, no_decision has half of the rest, and is on neither side.
+    assert result.p_favourable == pytest.approx(0.4 if vllm else 0.2 / 0.8)
 
 
 def test_a_personas_answers_may_start_alike(serve, starter):

@@ -20,7 +20,9 @@ def test_a_full_panel_is_judged_and_stored(serve, sampling):
     (result,) = council.evaluate(limit=1, endpoint=server.url, sampling=sampling)
     assert (result.status, result.verdict, result.action) == ("decided", "strong", "research")
     assert result.conviction == pytest.approx(0.8)
-    assert result.p_favourable == pytest.approx(1 if sampling == "classic" else 0.8 + 0.2 / 3)
+    # Six other answers share the rest: two are favourable, and no_decision is on neither side.
+    favourable = (0.8 + 0.2 * 2 / 6) / (1 - 0.2 / 6)
+    assert result.p_favourable == pytest.approx(1 if sampling == "classic" else favourable)
     assert result.rationale.startswith("Scripted words. For: Hype agent (strong momentum)")
     assert rows("SELECT count(*), count(DISTINCT persona_id) FROM samples") == [[27, 9]]
     assert rows("SELECT count(*), count(DISTINCT persona_order) FROM judge_runs") == [[3, 3]]

@@ -8,7 +8,7 @@ import pytest
 import council
 from council.history.changes import changes_in
 from council.history.database import snapshot
-from council.report.content import content_of
+from council.report.content import ScanContent, find_scan
 from helpers import edit, read, rows, statuses
 
 ASSET = {"id": "harbour", "as_of": "2024-03-01", "ret_30d": 0.05, "tvl": 9e5, "commits_90d": 3}
@@ -59,9 +59,9 @@ def test_one_id_on_several_dates_is_one_subject_with_several_verdicts(cli, serve
         assert (shown["verdict"], len(shown["samples"])) == (verdict, 6)
     with snapshot(home) as database:
         (change,) = changes_in(database, results[0].scan_id)
-        listed = content_of(database, None, None)["subjects"]
+        listed = ScanContent(database, find_scan(database, None, None), home).overview(database)
     assert (change["before"], change["after"]) == ("worthwhile", "flawed")
-    assert [one["day"] for one in listed] == [*days, None]
+    assert [one["day"] for one in listed["subjects"]] == [*days, None]
     assert "0 of 3" in cli("replay", "--pack", starter, "--endpoint", server.url).stderr
 
 
