@@ -8,7 +8,7 @@ from council.flows.alerts import NIGHTLY_HOOKS
 from council.flows.scan import (
     DEFAULTS,
     MOST_INCOMPLETE,
-    InputPath,
+    NO_INPUT,
     Shards,
     Share,
     prefect_steps,
@@ -42,7 +42,7 @@ def _run_name() -> str:
 
 @flow(name="council-nightly", flow_run_name=_run_name, **NIGHTLY_HOOKS)
 def nightly_flow(
-    input: InputPath = "",
+    input: str | None = NO_INPUT,
     pack: str = "crypto",
     options: ScanOptions = DEFAULTS,
     shards: Shards = 1,

@@ -29,6 +29,7 @@ from council.subjects.sources import names_a_source
 Shards = Annotated[int, Field(ge=1, le=1000)]
 Share = Annotated[float, Field(ge=0, le=1)]
 DEFAULTS = ScanOptions()
+NO_INPUT = ""  # With None as its default, the form would hide the path's box behind a switch.
 MOST_INCOMPLETE = 0.2
 
 
@@ -61,7 +62,7 @@ def _run_name() -> str:
 
 @flow(name="council-scan", flow_run_name=_run_name, retries=0, persist_result=False)
 def scan_flow(
-    input: str | None = "",  # With None, the form would hide its box behind a switch.
+    input: str | None = NO_INPUT,
     pack: str = "crypto",
     options: ScanOptions = DEFAULTS,
     shards: Shards = 1,

@@ -103,7 +103,9 @@ def prefect_api(tmp_path_factory):
     folder, port = tmp_path_factory.mktemp("prefect-server"), free_port()
     command = server_command(port)
     url = f"http://127.0.0.1:{port}/api"
-    env = {"PREFECT_HOME": str(folder), "PREFECT_API_URL": url, "PREFECT_UI_ENABLED": "0"}
+    env = {"PREFECT_HOME": str(folder), "PREFECT_API_URL": url}
+    env["PREFECT_UI_STATIC_DIRECTORY"] = str(folder / "ui")
+    env["PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT"] = "false"
     with Child(command, folder / "log", env) as child, httpx.Client(trust_env=False) as client:
         child.wait_until(lambda: responds(client, f"{url}/health"), 180, "Prefect", "")
         yield url

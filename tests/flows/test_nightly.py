@@ -263,11 +263,22 @@ def test_cancelling_keeps_finished_work(worker, deployed, serve, starter, monkey
     assert rows("SELECT decided FROM scans") == [[200]]
 
 
-def test_the_form_explains_a_relative_path_and_keeps_examples_apart(worker, deployed, serve, home):
+def test_the_form_explains_a_relative_path_and_keeps_examples_apart(
+    worker, deployed, serve, home, request
+):
     worker("home", "default", serve())
-    relative = deployed.start("council-scan/on-demand", input="posts.csv")
+    page = request.getfixturevalue("page")  # No server can start inside Playwright's event loop.
+    root = deployed.url.removesuffix("/api")
+    on_demand = deployed("/deployments/name/council-scan/on-demand")["id"]
+    page.route(lambda url: not url.startswith(root), lambda route: route.abort())
+    page.goto(f"{root}/deployments/deployment/{on_demand}/run")
+    box = page.locator(".schema-form-property", has_text="The absolute path").get_by_role("textbox")
+    box.first.fill(" posts.csv ")
+    with page.expect_response("**/create_flow_run") as submitted:
+        page.get_by_role("button", name="Submit").click()
+    relative = submitted.value.json()["id"]
     examples = deployed.start("council-scan/on-demand", input=None, options={"limit": 1})
-    assert "is a relative path" in deployed.end_of(relative)["message"]
+    assert "posts.csv is a relative path" in deployed.end_of(relative)["message"]
     assert deployed.end_of(examples)["type"] == "COMPLETED"
     assert (rows("FROM scans"), len(council.sql("FROM verdicts", home=home / "examples"))) == (
         [],

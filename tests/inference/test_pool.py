@@ -83,7 +83,8 @@ def test_one_personas_invalid_replies_do_not_eject_the_server(serve, starter, ca
 )
 def test_a_pool_that_stays_down_stops_the_scan_resumably(serve, starter, failure):
     server = serve(lambda request: failure if len(server.requests) > 300 else None)
-    options = {"endpoint": server.url, "outage_wait": 2, "timeout": 2}
+    # An ejection drops the replies that are on their way, so few may be.
+    options = {"endpoint": server.url, "outage_wait": 2, "timeout": 2, "max_concurrency": 4}
     with pytest.raises(PoolDownError, match=server.url) as stop:
         council.evaluate(proposals(40), starter, **options)
     assert "--resume" in stop.value.__notes__[0]
