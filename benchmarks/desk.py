@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import ExitStack
 from statistics import median
 
 import duckdb
@@ -52,7 +53,7 @@ def review(page: Page, address: str) -> None:
 
 
 def main(subjects: int = 100_000) -> None:
-    with scratch_home() as home, sync_playwright() as playwright:
+    with scratch_home() as home, ExitStack() as stack:
         seed()
         fill(home, subjects, 1)
         with duckdb.connect(home / "history.duckdb") as database:
@@ -61,6 +62,7 @@ def main(subjects: int = 100_000) -> None:
                 UPDATE store.verdicts SET status = 'judge_uncertain', verdict = NULL, action = NULL
                 WHERE hash(subject_id) % 10 = 0"""
             )
+        playwright = stack.enter_context(sync_playwright())
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), chromium_sandbox=os.geteuid() != 0
         )

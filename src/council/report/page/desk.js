@@ -38,6 +38,12 @@ export class Desk {
     return this.head.waiting - this.head.queue.length + this.undecided.length;
   }
 
+  nextAfter(subject) {
+    const { queue } = this.head;
+    const at = queue.findIndex((one) => keyOf(one) === keyOf(subject));
+    return [...queue.slice(at + 1), ...queue.slice(0, Math.max(at, 0))].find((one) => !one.review?.verdict);
+  }
+
   drawQueue() {
     const list = paged(["Subject", "Verdict", "Why it is here"], (subject) =>
       el(
@@ -68,6 +74,8 @@ export class Desk {
   bar(subject) {
     if (!this.open || keyOf(this.open) !== keyOf(subject)) this.note.value = subject.review?.note ?? "";
     this.open = subject;
+    const next = address().has("queue") && this.nextAfter(subject);
+    if (next) source.prefetch(next);
     const choice = (one, at) =>
       Object.assign(
         button(
@@ -140,9 +148,8 @@ export class Desk {
     if (!this.isShown || !(await this.store(subject, verdict, this.note.value))) return;
     this.undoable.push({ subject, before });
     if (!address().has("queue")) return this.redraw();
-    const at = this.head.queue.findIndex((one) => keyOf(one) === keyOf(subject));
     if (this.undecided.length === 0 && this.waiting > 0) this.head = await source.head();
-    const next = this.head.queue.slice(at + 1).find((one) => !one.review?.verdict) ?? this.undecided[0];
+    const next = this.nextAfter(subject);
     go(toSubject(next, Boolean(next)));
     this.drawQueue();
   }

@@ -43,10 +43,22 @@ function deskSource() {
     if (!response.ok) throw Object.assign(new Error(await response.text()), { status: response.status });
     return response.json();
   }
+  const load = ({ id, snapshot }) => ask(`/api/subject?${new URLSearchParams({ id, snapshot })}`);
+  // It is used once. If it has gone stale, the server refuses a decision on it as on any other.
+  let ahead = null;
+  async function subject(wanted) {
+    const early = ahead?.key === keyOf(wanted) && ahead.reply;
+    ahead = null;
+    return (await early) || load(wanted);
+  }
+  function prefetch(wanted) {
+    ahead = { key: keyOf(wanted), reply: load(wanted).catch(() => null) };
+  }
   return {
     head: () => ask("/api/head"),
     overview: () => ask("/api/overview"),
-    subject: ({ id, snapshot }) => ask(`/api/subject?${new URLSearchParams({ id, snapshot })}`),
+    subject,
+    prefetch,
     decide: (choice) => ask("/api/decision", choice),
     plotly: async () => (await fetch("/plotly")).text(),
   };
