@@ -27,7 +27,9 @@ export const gaps = (subject) =>
   subject.unavailable.length > 0 && el("div.gap", `Unavailable: ${subject.unavailable.join("; ")}.`);
 
 export function excerpt(text, from = 0, length = EXCERPT) {
-  return `${from ? "… " : ""}${text.slice(from, from + length)}${from + length < text.length ? " …" : ""}`;
+  const part = text.slice(from, from + length);
+  const ended = from + length < text.length ? `${part.replace(/\s\S{0,15}$/, "")} …` : part;
+  return from ? `… ${ended}` : ended;
 }
 
 // A match for `wanted` that the name does not show is quoted under it.
