@@ -54,14 +54,14 @@ class NightlyPlan:
     def next_run(self) -> datetime:
         try:
             now = datetime.now(ZoneInfo(self.timezone))
-        except (KeyError, ValueError, OSError):
+        except KeyError, ValueError, OSError:
             raise ConfigError(
                 f"Unknown time zone {self.timezone!r}. Give one such as Europe/Berlin."
             ) from None
         try:
             cron = self.definitions()["deployments"][0]["schedules"][0]["cron"]
             return due_times(cron, self.timezone, now)[0]
-        except (ValueError, IndexError):
+        except ValueError, IndexError:
             raise ConfigError(
                 f'{self.cron!r} is not a schedule. Give five cron fields, such as "0 2 * * *".'
             ) from None

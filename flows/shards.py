@@ -52,7 +52,7 @@ class _Storage:
         """Prefect's storage cannot delete, so what was read is emptied."""
         try:
             content: bytes = self._block.read_path(f"council/{key}")
-        except (ValueError, OSError):
+        except ValueError, OSError:
             raise ConfigError(
                 f"Prefect's result storage has no council/{key}. Give the scan and every worker the "
                 "same PREFECT_DEFAULT_RESULT_STORAGE_BLOCK, or a shared PREFECT_LOCAL_STORAGE_PATH."

@@ -1,7 +1,7 @@
 """What all tasks share."""
 
 from collections.abc import Callable
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import Any
 
 from prefect import get_run_logger, task
 from prefect.cache_policies import NO_CACHE
@@ -9,16 +9,13 @@ from prefect.utilities.annotations import quote
 
 from council.progress import Progress
 
-P = ParamSpec("P")
-T = TypeVar("T")
-
 STEP: dict[str, Any] = {"cache_policy": NO_CACHE, "persist_result": False, "retries": 0}
 """Whatever the user's Prefect settings say, no result is cached or stored."""
 IN_PROCESS: dict[str, Any] = {"retries": 0, "persist_result": False, "validate_parameters": False}
 """For a flow that takes a `Local`."""
 
 
-def step(name: str, run_name: str) -> Callable[[Callable[P, T]], Callable[P, T]]:
+def step[**P, T](name: str, run_name: str) -> Callable[[Callable[P, T]], Callable[P, T]]:
     """A task whose arguments are quoted, since Prefect would search every value in them for futures."""
 
     def as_task(function: Callable[P, T]) -> Callable[P, T]:
@@ -30,7 +27,7 @@ def step(name: str, run_name: str) -> Callable[[Callable[P, T]], Callable[P, T]]
     return as_task
 
 
-class Local(Generic[T]):
+class Local[T]:
     """A flow's parameter that stays in this process: Prefect's server sees only its type's name.
 
     It holds subjects' text and models' keys, which the server would otherwise store.

@@ -1,5 +1,5 @@
 # /// script
-# requires-python = ">=3.11"
+# requires-python = ">=3.14"
 # dependencies = ["inspect-ai==0.3.299", "openai==3.77.0"]
 # ///
 """The same council in Inspect AI: one request a persona, with `num_choices=3`."""

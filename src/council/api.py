@@ -16,7 +16,7 @@ from council.packs.loading import load_pack
 from council.pipeline import run_scan
 from council.progress import Progress
 from council.scanning.job import prepare_scan
-from council.scanning.options import Options, ScanOptions, checked
+from council.scanning.options import ScanOptions, checked
 from council.settings import Settings, load_settings
 from council.subjects.dataset import ReadOptions
 from council.subjects.sources import Input
@@ -250,7 +250,7 @@ class _NoOptions(BaseModel):
     pass
 
 
-def _configured(
+def _configured[Options: BaseModel](
     call: str, kind: type[Options], given: dict[str, Any]
 ) -> tuple[Options, Settings, list[Model] | None]:
     """A call's keywords as its own options, the settings, and a `Model` if one was given."""

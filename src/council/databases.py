@@ -3,13 +3,11 @@
 import sqlite3
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from council.errors import DamagedError
 from council.files import make_folder, make_private, storing
 from council.progress import logger
-
-T = TypeVar("T")
 
 
 def open_sqlite(path: Path, schema: str) -> sqlite3.Connection:
@@ -40,7 +38,7 @@ class CacheDatabase:
         self._schema = schema
         self._database: sqlite3.Connection | None = None
 
-    def run(self, work: Callable[[sqlite3.Connection], T]) -> T:
+    def run[T](self, work: Callable[[sqlite3.Connection], T]) -> T:
         try:
             return self._run(work)
         except DamagedError as error:
@@ -59,7 +57,7 @@ class CacheDatabase:
             self._database = None
             database.close()
 
-    def _run(self, work: Callable[[sqlite3.Connection], T]) -> T:
+    def _run[T](self, work: Callable[[sqlite3.Connection], T]) -> T:
         self._database = self._database or open_sqlite(self._path, self._schema)
         with storing(self._path):
             return work(self._database)

@@ -58,5 +58,5 @@ def retry_after(headers: Mapping[str, str], default: float = 0) -> float:
         return float(header)
     try:
         return max(0.0, (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds())
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return default

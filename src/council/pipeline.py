@@ -14,7 +14,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from council.errors import CouncilError, ScanStoppedError, listed
 from council.feeds.stored import Pull
@@ -38,7 +38,6 @@ from council.subjects.subject import Subject
 if TYPE_CHECKING:
     from council.investigation.toolbox import Toolbox
 
-T = TypeVar("T", PersonaResult, Result, Trail)
 Scores = dict[int, PersonaResult]
 """One persona's results, by the subjects' positions in the input."""
 Results = dict[int, Result]
@@ -64,7 +63,7 @@ class Batch:
     """Each subject's complete panel, once the batch has passed the gate."""
 
 
-class UnfinishedStepError(Exception, Generic[T]):
+class UnfinishedStepError[T: (PersonaResult, Result, Trail)](Exception):
     """A step has only some of its results. Without a `stop`, repeating it may get the others."""
 
     def __init__(
@@ -146,7 +145,7 @@ async def investigate(
     return await _each(council, batch.subjects, trail, lambda: None, 0)
 
 
-async def _each(
+async def _each[T: (PersonaResult, Result, Trail)](
     council: Council,
     positions: Iterable[int],
     work: Callable[[int], Awaitable[T]],
@@ -183,7 +182,7 @@ def is_worth_repeating(error: object) -> bool:
     return isinstance(error, UnfinishedStepError) and error.stop is None
 
 
-def settled(step: Callable[[], dict[int, T]]) -> dict[int, T]:
+def settled[T: (PersonaResult, Result, Trail)](step: Callable[[], dict[int, T]]) -> dict[int, T]:
     """After its last retry, the failures of a step stand, and their subjects are incomplete."""
     try:
         return step()
@@ -193,7 +192,9 @@ def settled(step: Callable[[], dict[int, T]]) -> dict[int, T]:
         return error.results
 
 
-async def _retried(step: Callable[[], Awaitable[dict[int, T]]]) -> dict[int, T]:
+async def _retried[T: (PersonaResult, Result, Trail)](
+    step: Callable[[], Awaitable[dict[int, T]]],
+) -> dict[int, T]:
     for _ in range(RETRIES + 1):
         try:
             return await step()

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any
 
 from council.errors import PackError, listed
 from council.inference.assignment import assign_roles, capabilities_of
@@ -23,8 +23,6 @@ from council.judging.tuning import Tuner, question_keys
 from council.packs.spec import Pack
 from council.progress import Progress
 from council.settings import Sampling, Settings
-
-T = TypeVar("T")
 
 MEASURING = CacheScope("trial")
 """For eval, replay and tuning. They share answers with scans, and leave nothing in the history."""
@@ -104,7 +102,7 @@ class Runtime:
         self._reported: Counter[str] = Counter()
         self._turn = threading.Lock()
 
-    def run(self, work: Coroutine[Any, Any, T]) -> T:
+    def run[T](self, work: Coroutine[Any, Any, T]) -> T:
         return self.loop.run(work)
 
     def council(

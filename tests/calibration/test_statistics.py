@@ -56,7 +56,10 @@ def test_the_promised_error_rate_holds_as_often_as_stated():
     for seed in range(100):
         fit, _ = fitted(history(1000, seed=seed))
         if fit.threshold is not None:
-            kept = np.array(list(map(fit.probability, conviction, favourable))) >= fit.threshold
+            kept = (
+                np.array(list(map(fit.probability, conviction, favourable, strict=True)))
+                >= fit.threshold
+            )
             true_errors.append(1 - true_chance(conviction, favourable)[kept].mean())
     assert len(true_errors) > 40
     assert sum(error > 0.1 for error in true_errors) <= 10

@@ -33,7 +33,9 @@ class Diagnostics:
             self.method,
             self.outcome,
         )
-        self._known["subject"] = list(map(undated, self._known["subject_id"], self._known["as_of"]))
+        self._known["subject"] = list(
+            map(undated, self._known["subject_id"], self._known["as_of"], strict=True)
+        )
         once = self._known.sort_values(["as_of", "judged_at"]).drop_duplicates(
             "subject", keep="last"
         )

@@ -100,12 +100,21 @@ def why_unusable(fit: Fit, check: dict[str, Any], in_use: Fit | None) -> str | N
 
 
 def _features(verdicts: pd.DataFrame) -> np.ndarray:
-    return np.array(list(map(features, verdicts["judge_conviction"], verdicts["judge_favourable"])))
+    return np.array(
+        list(map(features, verdicts["judge_conviction"], verdicts["judge_favourable"], strict=True))
+    )
 
 
 def _probabilities(fit: Fit, verdicts: pd.DataFrame) -> np.ndarray:
     return np.array(
-        list(map(fit.probability, verdicts["judge_conviction"], verdicts["judge_favourable"]))
+        list(
+            map(
+                fit.probability,
+                verdicts["judge_conviction"],
+                verdicts["judge_favourable"],
+                strict=True,
+            )
+        )
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +31,7 @@ def hold_out(examples: Examples, share_favourable: float) -> HeldOut:
     held = HeldOut({}, {}, day)
     for fold in examples.folds(later):
         trained = train(examples, earlier & ~examples.of_subjects_in(fold), share_favourable)
-        rows = [examples.rows[at] for at in np.flatnonzero(fold)]
+        rows = [examples.rows[at] for at in np.flatnonzero(fold).tolist()]
         fitted, alone = trained.chances(examples, fold)
         held.fitted.update(zip(rows, fitted.tolist(), strict=True))
         held.fields_alone.update(zip(rows, alone.tolist(), strict=True))
@@ -104,5 +105,5 @@ def _by_time(examples: Examples) -> tuple[Mask, Mask, datetime | None]:
         earlier, later = (days < cut) & (observed <= cut), judged & (days >= cut)
         sides = (examples.favourable[one].tolist() for one in (earlier & judged, later))
         if all(map(is_enough, sides)):
-            return earlier, later, min(rows[at].subject.as_of for at in np.flatnonzero(later))
+            return earlier, later, min(row.subject.as_of for row in compress(rows, later))
     return np.ones(len(rows), bool), judged, None

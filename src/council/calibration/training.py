@@ -100,7 +100,7 @@ class Examples(NamedTuple):
     def readings(self, fields: FieldModel, rows: Mask) -> dict[str, Floats]:
         at = np.flatnonzero(rows)
         encoded = self.encoded.take(at)
-        nearest = fields.nearest(encoded, [self.rows[one].subject.identity for one in at])
+        nearest = fields.nearest(encoded, [self.rows[one].subject.identity for one in at.tolist()])
         return fields.readings(encoded, nearest)
 
     def said(self, rows: Mask) -> Numbers:

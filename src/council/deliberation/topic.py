@@ -92,7 +92,7 @@ def _read(file: Path, encoding: str | None) -> Document:
         text, layout = document = read_document(file, encoding, MOST_EVIDENCE_BYTES + 1)
     except InputError as error:
         raise InputError(f"Cannot read {file}: {error}.") from None
-    except (UnicodeError, LookupError):
+    except UnicodeError, LookupError:
         raise not_text from None
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror}. Check the path.") from None

@@ -103,7 +103,7 @@ def _visible_gpus() -> list[str]:
         present = subprocess.run(
             query, capture_output=True, text=True, check=True, timeout=60
         ).stdout
-    except (OSError, subprocess.SubprocessError):
+    except OSError, subprocess.SubprocessError:
         return []
     return _split(os.environ.get("CUDA_VISIBLE_DEVICES", present))
 

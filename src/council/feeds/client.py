@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import lru_cache
 from importlib.metadata import version
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx
 from aiolimiter import AsyncLimiter
@@ -18,8 +18,6 @@ from council.errors import FeedError
 from council.feeds.cache import FeedCache
 from council.network import certificates, retry_after
 from council.settings import FeedSettings, Settings
-
-T = TypeVar("T")
 
 _ATTEMPTS = 3
 _MOST_LIMITS_HIT = 4
@@ -95,14 +93,14 @@ class ServiceClient:
         await asyncio.gather(*self._shared.values(), return_exceptions=True)
         await self._http.aclose()
 
-    async def once(self, load: Callable[["ServiceClient"], Awaitable[T]]) -> T:
+    async def once[T](self, load: Callable[["ServiceClient"], Awaitable[T]]) -> T:
         """A bulk call, whose result or failure all subjects share."""
         if load not in self._shared:
             self._shared[load] = asyncio.ensure_future(load(self))
         result: T = await asyncio.shield(self._shared[load])
         return result
 
-    async def get(self, shape: type[T], path: str, **query: str | int) -> T:
+    async def get[T](self, shape: type[T], path: str, **query: str | int) -> T:
         return parse(shape, await self.request(path, query))
 
     async def request(
@@ -185,7 +183,7 @@ class ServiceClient:
         return f"HTTP {response.status_code} {' '.join(text.split())[:200]}".rstrip(". ")
 
 
-def parse(shape: type[T], response: httpx.Response) -> T:
+def parse[T](shape: type[T], response: httpx.Response) -> T:
     try:
         parsed: T = _adapter(shape).validate_json(response.content)  # type: ignore[arg-type]
     except ValidationError as error:

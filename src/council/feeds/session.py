@@ -140,7 +140,7 @@ async def _read(feed: Feed, client: ServiceClient, known: Reading) -> Reading:
         return dict(to_jsonable_python(await feed.read(client, feed.lookup.model_validate(known))))
     except (ValueError, ArithmeticError) as error:  # Such as a date in another unit.
         raise ShapeError(str(error)) from None
-    except (FeedError, StorageError):
+    except FeedError, StorageError:
         raise
     except Exception as error:  # Its text is left out, since it may hold a key.
         raise FeedError(f"its code raised {type(error).__name__}") from error

@@ -60,7 +60,7 @@ class Terms(BaseModel):
         for field in before | after:
             old, new = (self.worded(field, one.get(field), day) for one in (before, after))
             if old != new:
-                same = sum(takewhile(bool, map(str.__eq__, old, new)))
+                same = sum(takewhile(bool, map(str.__eq__, old, new, strict=False)))
                 readers = [title for title in moved if field in self.slices.get(title, ())]
                 words = {"before": _around(old, same), "after": _around(new, same)}
                 changes.append({"label": self.label(field), **words, "read_by": readers})

@@ -114,11 +114,11 @@ async def _alone(plan: ModelPlan, endpoint: Endpoint, settings: Settings) -> Mod
 async def _load(endpoint: Endpoint) -> Load:
     try:
         return parse_metrics((await endpoint.get(f"{endpoint.root}/metrics")).content.decode())
-    except (faults.UnavailableError, UnicodeError):
+    except faults.UnavailableError, UnicodeError:
         return parse_metrics("")
 
 
-async def _abilities(model: Model) -> AsyncGenerator[tuple[str, _Result, str], None]:
+async def _abilities(model: Model) -> AsyncGenerator[tuple[str, _Result, str]]:
     if await _is_answered(model, _SCHEMA_TEST):
         yield "schema", "ok", "enforced"
     else:

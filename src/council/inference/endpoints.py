@@ -32,7 +32,7 @@ class HttpReply(NamedTuple):
         """Empty unless it is an object."""
         try:
             body = json.loads(self.content)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return {}
         return body if isinstance(body, dict) else {}
 

@@ -9,11 +9,9 @@ import threading
 from collections.abc import Callable, Coroutine, Iterable
 from concurrent.futures import CancelledError
 from datetime import UTC, datetime
-from typing import Any, TypeVar
+from typing import Any
 
 from council.errors import ScanStoppedError
-
-T = TypeVar("T")
 
 
 class EventLoopThread:
@@ -28,7 +26,7 @@ class EventLoopThread:
         self._lock = threading.Lock()
         self._stopped = False
 
-    def run(self, work: Coroutine[Any, Any, T]) -> T:
+    def run[T](self, work: Coroutine[Any, Any, T]) -> T:
         """Run `work` on the loop and wait for it, from any other thread."""
         with self._lock:
             if self._stopped:
@@ -62,7 +60,7 @@ class EventLoopThread:
         self._loop.close()
 
 
-def run_aside(work: Coroutine[Any, Any, T]) -> T:
+def run_aside[T](work: Coroutine[Any, Any, T]) -> T:
     """As `asyncio.run`, and also where a loop is running already."""
     loop = EventLoopThread()
     try:
@@ -71,7 +69,7 @@ def run_aside(work: Coroutine[Any, Any, T]) -> T:
         loop.close()
 
 
-async def gather(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+async def gather[T](work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     """The first error cancels the rest and is raised as itself."""
     try:
         async with asyncio.TaskGroup() as group:

@@ -122,7 +122,7 @@ def load_offsets(*files: Path) -> Offsets:
         try:
             for model, own in _FILE.validate_json(file.read_bytes()).items():
                 offsets[model] = _of_the_same_weights(offsets.get(model, {}), own) | own
-        except (OSError, ValidationError):
+        except OSError, ValidationError:
             raise PackError(f"Cannot read {file}. Delete it, and it is measured again.") from None
     return offsets
 

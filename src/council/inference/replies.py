@@ -53,7 +53,7 @@ def read_completion(content: bytes) -> Completion:
         if choices and all(isinstance(choice["message"], dict) for choice in choices):
             thought = (counts.get("completion_tokens_details") or {}).get("reasoning_tokens")
             return Completion(choices, usage, bool(thought))
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except ValueError, LookupError, TypeError, AttributeError, RecursionError:
         pass
     raise ServerFaultError("the response is not a chat completion")
 
@@ -77,7 +77,7 @@ def parse_choice(choice: dict[str, Any], request: ModelRequest) -> dict[str, Any
         if not any(token.get("top_logprobs") for token in tokens):
             raise NoProbabilitiesError("the reply has no token probabilities")
         shares = option_probabilities(tokens, key, list(names))
-    except (LookupError, TypeError, AttributeError):
+    except LookupError, TypeError, AttributeError:
         raise InvalidReplyError("the reply's token probabilities are malformed") from None
     if not shares[written]:
         raise InvalidReplyError("the token probabilities give none to the answer that was written")
@@ -97,7 +97,7 @@ def _tool_calls(message: dict[str, Any], request: ModelRequest) -> list[ToolCall
             )
             for id, own in calls
         ]
-    except (LookupError, TypeError):
+    except LookupError, TypeError:
         checked = []
     if not checked:
         raise InvalidReplyError("the reply is not a call of the tools that were offered")

@@ -172,7 +172,9 @@ class CheckedModel(WrapperModel):
     async def generate(
         self, requests: Sequence[ModelRequest], lease: ServerLease | None = None
     ) -> list[Generated]:
-        return list(map(_checked, requests, await self.wrapped.generate(requests, lease)))
+        return list(
+            map(_checked, requests, await self.wrapped.generate(requests, lease), strict=True)
+        )
 
 
 def _checked(request: ModelRequest, generated: Generated) -> Generated:

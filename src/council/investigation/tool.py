@@ -8,12 +8,11 @@ from concurrent.futures import Future
 from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 from council.subjects.subject import Subject
 
 _SECONDS_TO_CLOSE = 10
-T = TypeVar("T")
 Reach = Literal["unsettled", "all"]
 """Which subjects of a scan are investigated."""
 
@@ -62,7 +61,7 @@ async def called(function: Callable[..., Any], *arguments: Any, **named: Any) ->
     return await asyncio.wrap_future(outcome)
 
 
-class Connection(Generic[T]):
+class Connection[T]:
     """Stays open between calls until it is closed or its loop stops, and opens again after it broke."""
 
     def __init__(self, connect: Callable[[], AbstractAsyncContextManager[T]]) -> None:

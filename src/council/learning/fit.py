@@ -2,7 +2,7 @@
 
 import math
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -10,7 +10,6 @@ from council.errors import listed
 from council.judging.results import Decision
 from council.packs.spec import FieldType, Pack
 
-DecisionT = TypeVar("DecisionT", bound=Decision)
 UNCHECKED = (
     "No outcome has checked this pack's conviction on this model, so it is no chance of being "
     "right. `council fit` checks it."
@@ -121,7 +120,7 @@ class Fit(BaseModel):
         conviction = self.probability(decision.conviction, verdict.favourable)
         return conviction, verdict.action_at(conviction)
 
-    def apply(self, decision: DecisionT, pack: Pack) -> DecisionT:
+    def apply[T: Decision](self, decision: T, pack: Pack) -> T:
         if not (calibrated := self.calibrated(decision, pack)):
             return decision
         conviction, action = calibrated

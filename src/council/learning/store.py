@@ -1,7 +1,7 @@
 """Fits on disk: one small JSON file each, and a larger one for what a predictor learnt."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
@@ -12,8 +12,6 @@ from council.learning.fit import Fit
 
 if TYPE_CHECKING:
     from council.learning.predictor import Predictor
-
-_Stored = TypeVar("_Stored", bound=BaseModel)
 
 
 def stored_fits(home: Path) -> list[Fit]:
@@ -52,10 +50,10 @@ def _file(home: Path, fit: Fit, part: str = "") -> Path:
     return home / "calibrations" / f"{fit.name}{part}.json"
 
 
-def _read(kind: type[_Stored], file: Path, fix: str) -> _Stored:
+def _read[Stored: BaseModel](kind: type[Stored], file: Path, fix: str) -> Stored:
     try:
         return kind.model_validate_json(file.read_bytes())
-    except (OSError, ValidationError):
+    except OSError, ValidationError:
         raise ConfigError(f"Cannot read {file}. {fix}.") from None
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from ruamel.yaml import YAML
@@ -18,7 +18,6 @@ MAX_FILE_BYTES = 1_000_000
 MAX_NESTING = 20
 MAX_ALIASES = 500
 
-Shape = TypeVar("Shape", bound=BaseModel)
 Sections = Mapping[str | int, type[BaseModel]]
 """The shape of the entries under each key, for suggesting the right spelling of theirs."""
 
@@ -30,7 +29,9 @@ class YamlFile:
         self._file = file
         self.document = _parse(file)
 
-    def read_as(self, shape: type[Shape], sections: Sections, content: object = None) -> Shape:
+    def read_as[Shape: BaseModel](
+        self, shape: type[Shape], sections: Sections, content: object = None
+    ) -> Shape:
         """`content` stands in for the document, where that inherits part of itself."""
         content = self.document if content is None else content
         try:

@@ -45,7 +45,7 @@ def _application(desk: Desk, token: str) -> Starlette:
             response = _refusal(request, token if path.startswith("/api/") else None)
             try:
                 response = response or await answer(request)
-            except (ValueError, KeyError):
+            except ValueError, KeyError:
                 response = PlainTextResponse("The request is malformed. Reload the page.", 400)
             except CouncilError as error:
                 conflict, usage = (

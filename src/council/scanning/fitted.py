@@ -49,7 +49,9 @@ class FitInUse:
                     }
             statements = list(map(Statement.of, judged.values()))
             decisions = self.council.decide(list(map(subject_at, judged)), statements)
-            judged = dict(zip(judged, map(_overruled, judged.values(), decisions), strict=True))
+            judged = dict(
+                zip(judged, map(_overruled, judged.values(), decisions, strict=True), strict=True)
+            )
         return results | {at: self.fit.apply(one, self._pack) for at, one in judged.items()}
 
 

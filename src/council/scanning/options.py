@@ -2,7 +2,7 @@
 
 import re
 from datetime import UTC, datetime, time, timedelta
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, Field, ValidationError, field_validator
@@ -12,8 +12,6 @@ from council.feeds.universe import Universe
 from council.investigation.tool import Reach
 from council.progress import duration
 from council.subjects.dataset import ReadOptions
-
-Options = TypeVar("Options", bound=BaseModel)
 
 _JUST_PASSED = timedelta(hours=1)
 
@@ -70,7 +68,7 @@ def is_long_past(moment: datetime) -> bool:
     return moment < datetime.now(UTC) - _JUST_PASSED
 
 
-def checked(kind: type[Options], **options: Any) -> Options:
+def checked[Options: BaseModel](kind: type[Options], **options: Any) -> Options:
     try:
         return kind(**options)
     except ValidationError as error:
@@ -89,5 +87,5 @@ def _next_moment(text: str, after: datetime) -> datetime:
         now = datetime.fromtimestamp(after.timestamp(), zone)
         today = datetime.combine(now.date(), time(int(clock[1]), int(clock[2])), zone)
         return (today if today > now else today + timedelta(days=1)).astimezone(UTC)
-    except (ValueError, KeyError, OSError):
+    except ValueError, KeyError, OSError:
         raise ValueError(f"{text!r} is not a time such as 06:30 or '06:30 Europe/Berlin'") from None

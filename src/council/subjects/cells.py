@@ -166,7 +166,7 @@ def _items(cell: object, text: str) -> list[str]:
     if isinstance(cell, str) and text.startswith(('["', "[]")):
         try:
             cell = json.loads(text)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise UnreadableCellError("starts as a JSON list but is not one") from None
     items = cell if isinstance(cell, list) else re.split(r"[;|\n]", text)
     return [as_text(item) for item in items if not is_blank(item)]

@@ -29,7 +29,7 @@ def readings_of(text: str) -> dict[Order, datetime]:
         if _YEAR_FIRST.match(text):
             return {"dmy": month_first, "mdy": month_first}
         day_first = _parse(text, dayfirst=True)
-    except (ValueError, OverflowError, OSError):
+    except ValueError, OverflowError, OSError:
         return {}
     if numeric := re.match(r"(\d\d?)[./-] ?(\d\d?)[./-]", text):
         first, second = int(numeric[1]), int(numeric[2])

@@ -62,7 +62,7 @@ def _by_installed_reader(file: Path, name: str) -> str:
     reader: DocumentReader = entry_points.load("readers", name)
     try:
         return reader(file)
-    except (CouncilError, OSError):
+    except CouncilError, OSError:
         raise
     except Exception as error:
         raise InputError(f"it made the {name} reader fail: {error}") from error

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol
 
 from council import entry_points
 from council.errors import CouncilError, InputError
@@ -20,7 +20,7 @@ from council.subjects.rows import Margins, Row, Wants, record_row, refuse_twins
 if TYPE_CHECKING:
     import pandas as pd
 
-Input: TypeAlias = "str | Path | Mapping[str, Any] | Iterable[Mapping[str, Any]] | pd.DataFrame"
+type Input = str | Path | Mapping[str, Any] | Iterable[Mapping[str, Any]] | pd.DataFrame
 
 ROWS_PAST_THE_LIMIT = 1000
 """A row must not read differently because `--limit` hides what would settle its unit."""

@@ -42,7 +42,7 @@ async def _collected(client: ServiceClient) -> list[_Item]:
             )
             for item in ElementTree.fromstring(response.content).iter("item")
         ]
-    except (ElementTree.ParseError, ValueError):
+    except ElementTree.ParseError, ValueError:
         raise ShapeError("it is not RSS with dated items") from None
     if not new:
         raise ShapeError("it holds no item")

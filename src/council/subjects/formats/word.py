@@ -49,7 +49,7 @@ def read_word(file: Path) -> Document:
             reader = _Reader(roots.pop("/word/numbering.xml", None), document.styles.element)
             body = list(reader.lines(document.element.body))
             notes = [line for root in roots.values() for line in reader.lines(root)]
-        except (BadZipFile, OpcError, KeyError, ValueError, SyntaxError):
+        except BadZipFile, OpcError, KeyError, ValueError, SyntaxError:
             raise InputError("it is damaged, or is no Word file. Save it again") from None
     pages = "".join(line + "\n" * bool(line.strip()) for line in body).split(_PAGE)
     text = "".join(pages) + "\n".join(filter(str.strip, dict.fromkeys(notes))).replace(_PAGE, "")
