@@ -34,7 +34,7 @@ Mask = NDArray[np.bool_]
 
 FOLDS = 5
 # Figures are many and alike, so they are held tight. The blend rescales each reading anyway.
-_FREEDOM = {"words": 10, "meaning": 10, "figures": 0.01}
+_PENALTY = {"words": 0.1, "meaning": 0.1, "figures": 100}
 # How far, in log-odds, one unit of an input is expected to move a subject before any label is seen.
 _OF_A_SUMMARY, _OF_A_DETAIL = 1.0, 0.35
 _MOST_CASES = 1000
@@ -177,18 +177,18 @@ def _regressions(examples: Examples, rows: Mask) -> dict[str, Floats]:
     if (key := rows.tobytes()) not in examples.learnt:
         encoded, truth = examples.encoded.take(np.flatnonzero(rows)), examples.favourable[rows]
         examples.learnt[key] = {
-            name: _regression(block, truth, _FREEDOM[name])
+            name: _regression(block, truth, _PENALTY[name])
             for name, block in encoded
             if block.shape[1]
         }
     return examples.learnt[key]
 
 
-def _regression(inputs: Any, truth: Mask, freedom: float) -> Floats:
+def _regression(inputs: Any, truth: Mask, penalty: float) -> Floats:
     """The weights and then the intercept, as if both sides were equally common."""
     if truth.all() or not truth.any():
         return np.zeros(inputs.shape[1] + 1)
-    model = LogisticRegression(C=freedom, class_weight="balanced", solver="liblinear")
+    model = LogisticRegression(alpha=penalty, class_weight="balanced", solver="liblinear")
     model.fit(inputs, truth)
     return np.append(model.coef_[0], model.intercept_)
 
@@ -204,7 +204,7 @@ def _blend(numbers: Numbers, truth: Mask, share_favourable: float) -> Blend:
     )
     weights = _regression(centred * scales, truth, 1)
     # A reading of labelled subjects can only count the way that it points. Anything else is chance.
-    while (backwards := np.isin(inputs, [*_FREEDOM, NEIGHBOURS]) & (weights[:-1] < 0)).any():
+    while (backwards := np.isin(inputs, [*_PENALTY, NEIGHBOURS]) & (weights[:-1] < 0)).any():
         scales = np.where(backwards, 0, scales)
         weights = _regression(centred * scales, truth, 1)
     prior = math.log(share_favourable / (1 - share_favourable))
