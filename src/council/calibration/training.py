@@ -188,7 +188,7 @@ def _regression(inputs: Any, truth: Mask, penalty: float) -> Floats:
     """The weights and then the intercept, as if both sides were equally common."""
     if truth.all() or not truth.any():
         return np.zeros(inputs.shape[1] + 1)
-    model = LogisticRegression(alpha=penalty, class_weight="balanced", solver="liblinear")
+    model = LogisticRegression(alpha=penalty, class_weight="balanced", solver="newton-cg")
     model.fit(inputs, truth)
     return np.append(model.coef_[0], model.intercept_)
 
