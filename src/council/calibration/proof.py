@@ -31,7 +31,7 @@ def hold_out(examples: Examples, share_favourable: float) -> HeldOut:
     held = HeldOut({}, {}, day)
     for fold in examples.folds(later):
         trained = train(examples, earlier & ~examples.of_subjects_in(fold), share_favourable)
-        rows = [examples.rows[at] for at in np.flatnonzero(fold).tolist()]
+        rows = list(compress(examples.rows, fold))
         fitted, alone = trained.chances(examples, fold)
         held.fitted.update(zip(rows, fitted.tolist(), strict=True))
         held.fields_alone.update(zip(rows, alone.tolist(), strict=True))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
@@ -98,9 +99,10 @@ class Examples(NamedTuple):
         return [part for part in parts if part.any()]
 
     def readings(self, fields: FieldModel, rows: Mask) -> dict[str, Floats]:
-        at = np.flatnonzero(rows)
-        encoded = self.encoded.take(at)
-        nearest = fields.nearest(encoded, [self.rows[one].subject.identity for one in at.tolist()])
+        encoded = self.encoded.take(np.flatnonzero(rows))
+        nearest = fields.nearest(
+            encoded, [row.subject.identity for row in compress(self.rows, rows)]
+        )
         return fields.readings(encoded, nearest)
 
     def said(self, rows: Mask) -> Numbers:
