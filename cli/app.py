@@ -4,6 +4,7 @@ import io
 import os
 import signal
 import sys
+import threading
 from contextlib import suppress
 from types import FrameType
 from typing import Annotated
@@ -24,6 +25,7 @@ from council.cli import (
     scan,
 )
 from council.cli.terminal import say, say_what_is_logged
+from tqdm import tqdm
 
 from council.errors import CouncilError
 from council.interpreter import tuned_for_scanning
@@ -83,6 +85,8 @@ def council(
 
 
 def main() -> None:
+    # Libraries' progress bars would take a semaphore, which the exit below would report as leaked.
+    tqdm.set_lock(threading.RLock())
     try:
         with tuned_for_scanning():
             _run()

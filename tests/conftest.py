@@ -1,5 +1,6 @@
 import asyncio
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -127,7 +128,7 @@ def cli():
             text=True,
             timeout=900,
         )
-        assert "Traceback" not in done.stderr, done.stderr
+        assert not re.search(r"Traceback|\w+Warning: ", done.stderr), done.stderr
         assert done.returncode == status, done.stderr
         return done
 
