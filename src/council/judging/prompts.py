@@ -100,9 +100,10 @@ class JudgePrompts:
     def rationale(self, context: JudgeContext, run: JudgeRun) -> ModelRequest:
         """It follows that run's prompt, which a server still has."""
         before = self._opening if run.sampling == "probability" else self.system
-        user = f"{context.in_order(run.persona_order)}Why {run.verdict}, in five words?"
+        task = f"Why {run.verdict}? In five words, what does this {self._pack.subject} do or have?"
+        user = context.in_order(run.persona_order) + task
         if not self._plain:
-            user += ' Reply in JSON: {"rationale": "Because of <five words, no figures>"}'
+            user += ' Reply in JSON: {"rationale": "Because it <five words, no figures>"}'
         messages = chat(before, user)
         return ModelRequest(
             "judge_rationale", messages, _Rationale, 0.0, FINDINGS_TOKENS, plain=self._plain
