@@ -18,7 +18,8 @@ import httpx
 from council.network import free_port, responds
 from council.processes import Child
 
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))  # For the scripted server.
+sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))  # For the stand-ins.
+from function_model import FunctionModel as FunctionModel
 from scripted import ScriptedServer
 
 COUNCIL = str(Path(sys.executable).with_name("council"))

@@ -66,6 +66,7 @@ SETS = {
         lambda row: row["fraudulent"] == "0",
         "Is this job advert a scam?",
         columns=("company_profile",),
+        first_reported=60,
     ),
     "crypto": LabelledSet(
         "crypto_snapshots/snapshots.csv",

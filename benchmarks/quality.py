@@ -3,7 +3,8 @@
 uv run python benchmarks/quality.py DATA WORK TRIAL...
 
 DATA holds the labelled sets. WORK keeps the model's answers, so running it again resumes.
-A trial is a set's name, `steadiness`, `calibration`, `escalation` or `classic`. Settings choose the model.
+A trial is a set's name, `steadiness`, `calibration`, `escalation` or `classic`, and may end in a
+number of rows, as `fraud:40` does. Settings choose the model.
 """
 
 import csv
@@ -103,9 +104,10 @@ def main(data: str, work: str, *trials: str) -> None:
     folder = Path(work).absolute()
     folder.mkdir(exist_ok=True)
     os.environ["COUNCIL_HOME"] = str(folder / "home")
-    for trial in trials:
+    for trial, _, count in (one.partition(":") for one in trials):
         name = trial if trial in SETS else "toxicity"
-        rows = draw(Path(data), name, True, CLASSIC_ROWS if trial == "classic" else SETS[name].rows)
+        usual = CLASSIC_ROWS if trial == "classic" else SETS[name].rows
+        rows = draw(Path(data), name, True, int(count or usual))
         file = written(folder, name, rows)
         if trial in SETS:
             compare(file, name, "--no-sampled")
