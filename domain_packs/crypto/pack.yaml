@@ -8,7 +8,7 @@ personas:
   short_seller:
     title: Short seller
     bias: against
-    concludes: [no red flags, a losing bet]
+    concludes: [no red flags, losing]
     role: sceptic
     temperature: 0.3
     fields: [public_notice, is_honeypot, sell_tax, buy_tax, hidden_owner, owner_change_balance,
@@ -23,7 +23,7 @@ personas:
   hype_agent:
     title: Hype agent
     bias: for
-    concludes: [strong momentum, no momentum]
+    concludes: [momentum, no momentum]
     role: advocate
     temperature: 0.7
     fields: [ret_24h, ret_7d, ret_30d, ret_90d, ret_365d, btc_ret_90d, trending_rank,
@@ -36,7 +36,7 @@ personas:
   tokenomics:
     title: Tokenomics
     bias: against
-    concludes: [a sound supply, a risky supply]
+    concludes: [sound, risky]
     role: sceptic
     temperature: 0.2
     fields: [market_cap, fully_diluted_valuation, circulating_supply, total_supply, max_supply,
@@ -49,7 +49,7 @@ personas:
   technology:
     title: Technology
     bias: against
-    concludes: [active work, stalled work]
+    concludes: [active, stalled]
     role: sceptic
     temperature: 0.2
     fields: [repo_archived, repo_pushed_at, commits_90d, code_repo_contributors,
@@ -104,7 +104,7 @@ personas:
   founder_background:
     title: Founder background
     bias: against
-    concludes: [a credible team, a suspicious team]
+    concludes: [credible, suspicious]
     role: sceptic
     temperature: 0.3
     fields: [team, team_background, team_anonymous, org_structure, started_at,
@@ -117,7 +117,7 @@ personas:
   community:
     title: Community
     bias: for
-    concludes: [active members, a weak community]
+    concludes: [lively, weak]
     role: advocate
     temperature: 0.5
     fields: [twitter_followers, twitter_followers_90d_ago, twitter_statuses, reddit_subscribers,
@@ -132,20 +132,20 @@ personas:
 
 pairs:
   - between: [short_seller, hype_agent]
-    both_for: No flaw, and a strong case.
-    both_against: Decline, and no case.
-    first_for: No flaw, but no momentum.
-    second_for: A rise despite red flags, as in a pump.
+    both_for: A strong case.
+    both_against: It is fading.
+    first_for: Safe, but still.
+    second_for: It looks like a pump.
   - between: [traction, narrative]
-    both_for: Real use backs the story.
+    both_for: Use backs the story.
     both_against: Use and attention are fading.
     first_for: Real use, but overlooked.
-    second_for: A story without use, so promising or hype.
+    second_for: Promising, or hype.
   - between: [founder_background, community]
     both_for: Both are credible.
-    both_against: A doubtful team and bots, as in a rug pull.
-    first_for: A credible team, few members.
-    second_for: A doubtful team, real members.
+    both_against: It looks like a rug pull.
+    first_for: Credible, but small.
+    second_for: Popular, but doubtful.
 
 verdicts:
   strong:
@@ -153,11 +153,11 @@ verdicts:
     favourable: true
     action: {0: watch, 0.6: research}
   overlooked:
-    meaning: Real use or solid work that gets little attention.
+    meaning: Real use or work, but little attention.
     favourable: true
     action: {0: watch, 0.6: research}
   promising:
-    meaning: A credible team with a story that use has yet to prove.
+    meaning: A credible team and story, but little use yet.
     favourable: true
     action: watch
   hype:
@@ -165,11 +165,11 @@ verdicts:
     favourable: false
     action: {0: watch, 0.5: avoid}
   fading:
-    meaning: Price, use or work has drained away, and no scam is named.
+    meaning: Price, use or work has died away.
     favourable: false
     action: {0: watch, 0.5: avoid}
   dangerous:
-    meaning: A scam, a trap, a hack or a legal case is named.
+    meaning: A scam, a hack or a legal case.
     favourable: false
     action: avoid
 

@@ -32,7 +32,7 @@ def test_a_fact_is_quoted_exactly_and_the_judge_reads_it_as_its_persona_did(samp
         ["Price in 90 days: up 61%. Draws buyers.", "Draws buyers."]
     ]
     for request in model.named("judge")[-4:]:
-        assert "Hype agent found: Price in 90 days: up 50%+. Draws buyers." in request.text
+        assert "Hype agent found: Price in 90 days: up 50%+.\n" in request.text
 
 
 @pytest.mark.parametrize(
@@ -48,6 +48,24 @@ def test_words_with_a_figure_reach_neither_the_judge_nor_the_user(starter, words
         "Against: Sceptic (likely to fail), Accountant (it loses money)."
     )
     assert not any(words in request.text for request in model.requests)
+
+
+@pytest.mark.parametrize(
+    ("objects", "verdict", "rationale"),
+    [
+        ("", "fine", "9 of 9 personas found no fault."),
+        ("spam", "spam", "Against: Spam (spam). 8 of 9 personas found no fault."),
+        ("", "toxic", "No persona took the judge's side. 9 of 9 personas found no fault."),
+    ],
+)
+def test_a_persona_that_found_no_fault_is_on_neither_side(objects, verdict, rationale):
+    def script(request):
+        if request.name.startswith("judge"):
+            return {"verdict": verdict, "rationale": f"Because it is {verdict}"}
+        return {"answer": "yes" if request.name == f"persona_{objects}" else "no"}
+
+    (result,) = council.evaluate({"text": "Hello"}, "moderation", model=FunctionModel(script))
+    assert result.rationale == rationale
 
 
 def test_no_recorded_wrong_finding_keeps_its_figure(shared):

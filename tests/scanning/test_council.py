@@ -23,7 +23,7 @@ def test_a_full_panel_is_judged_and_stored(serve, sampling):
     # Six other answers share the rest: two are favourable, and no_decision is on neither side.
     favourable = (0.8 + 0.2 * 2 / 6) / (1 - 0.2 / 6)
     assert result.p_favourable == pytest.approx(1 if sampling == "classic" else favourable)
-    assert result.rationale.startswith("Scripted words. For: Hype agent (strong momentum)")
+    assert result.rationale.startswith("Scripted words. For: Hype agent (momentum)")
     assert rows("SELECT count(*), count(DISTINCT persona_id) FROM samples") == [[27, 9]]
     assert rows("SELECT count(*), count(DISTINCT persona_order) FROM judge_runs") == [[3, 3]]
     assert rows("SELECT first_persona FROM tensions ORDER BY priority") == [

@@ -100,15 +100,15 @@ def precedent_in_words(pack: Pack, precedent: Precedent, turn: int) -> str:
 
 
 def _findings(pack: Pack, subject: Subject, result: PersonaResult, seen: set[str]) -> Iterator[str]:
-    """With the evidence as its persona read it, unless the judge has just `seen` that itself."""
+    """The evidence as its persona read it, or the persona's words if the judge has `seen` that."""
     if not result.findings or is_silent(pack, result):
         return
     facts = slice_of(subject, pack, result.persona_id)
     for finding in filter(lambda one: one.supported, result.findings):
         cited = (fact for fact in facts if fact.field in set(finding.fields) - seen)
-        words = [*(evidence_in_words(fact, finding.passage) for fact in cited), finding.why]
-        if any(words):
-            yield f"{result.title} found: {' '.join(filter(None, words))}"
+        quotes = " ".join(evidence_in_words(fact, finding.passage) for fact in cited)
+        if words := quotes or finding.why:
+            yield f"{result.title} found: {words}"
 
 
 def _shortened(pack: Pack, fact: Fact) -> Fact:
