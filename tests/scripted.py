@@ -128,6 +128,7 @@ class ScriptedServer:
         if self.vllm:
             self.card = self.card | {"owned_by": "vllm"}
         self.tls = traits.pop("tls", None)
+        self.routes = traits.pop("routes", None)
         assert not traits
         self.requests = []
         self.probes = []
@@ -201,6 +202,8 @@ class ScriptedServer:
                 writer.write(f"HTTP/1.1 {reply.status} X\r\n{head}\r\n{text}".encode())
 
     async def _route(self, path, headers, body):
+        if self.routes and (reply := self.routes(path, headers, body and json.loads(body))):
+            return reply
         if path == "/health":
             return Raw(200)
         if path == "/version" and self.vllm:

@@ -61,10 +61,13 @@ class Child:
                 raise EngineError(f"{what} {state}: {self.last_words()} {fix} Its log: {self.log}")
             time.sleep(0.1)
 
-    def last_words(self) -> str:
+    def recent_output(self) -> str:
         with self.log.open("rb") as log:
-            log.seek(max(self._log_start, self.log.stat().st_size - 20_000))
-            lines = log.read().decode(errors="replace").strip().splitlines()
+            log.seek(max(self._log_start, self.log.stat().st_size - 200_000))
+            return log.read().decode(errors="replace")
+
+    def last_words(self) -> str:
+        lines = self.recent_output().strip().splitlines()
         errors = [line for line in lines if "error" in line.lower() and "above" not in line]
         return (errors or lines or ["it wrote nothing"])[-1].strip()[-400:].rstrip(".") + "."
 

@@ -1,6 +1,7 @@
 """Settings: flags first, then `COUNCIL_*` variables, then `council.toml`."""
 
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -23,17 +24,18 @@ from council.errors import ConfigError, suggest
 from council.text import read_text
 
 Sampling = Literal["probability", "classic"]
+Provider = Literal["openai", "azure", "anthropic", "gemini", "mistral", "openrouter", "ollama"]
 MAX_SUBJECT_CHARACTERS = 300_000
 
 
 def _base_url(url: str) -> str:
     parts = urlsplit(url.strip())
-    if "@" in url or parts.query:
+    if "@" in url or not re.fullmatch(r"(api-version=[\w-]+)?", parts.query):
         raise ValueError("keep keys out of the URL, which is logged: set COUNCIL_API_KEY instead")
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
         raise ValueError(f"{url!r} is not a base URL such as http://127.0.0.1:8000/v1")
     path = parts.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
-    return f"{parts.scheme}://{parts.netloc}{path}"
+    return parts._replace(path=path, fragment="").geturl()
 
 
 def _feed_url(url: str) -> str:
@@ -70,6 +72,7 @@ class ModelSettings(BaseModel):
 
     model: str | None = None
     endpoints: Endpoints = []
+    provider: Provider | None = None
     api_key_env: str | None = None
     capability: float | None = None
     context: int | None = Field(None, ge=256)

@@ -23,6 +23,8 @@ from scripted import HANG, ScriptedServer
 port = int(sys.argv[sys.argv.index("--port") + 1])
 if "--broken" in sys.argv:
     sys.exit("ValueError: the model does not fit")
+if sys.argv[2] == "sparse" and "--block-size" in sys.argv:
+    sys.exit("ValueError: No valid attention backend found: [block_size not supported]")
 hung = pathlib.Path(f"hang-{{os.getpid()}}")
 server = ScriptedServer(lambda r: HANG if hung.exists() else None, sys.argv[2], port, metrics=lambda: (
     f'vllm:generation_tokens_total{{{{engine="0"}}}} {{0 if hung.exists() else len(server.requests)}}\\n'
@@ -66,6 +68,7 @@ def test_a_pool_is_started_found_restarted_and_stopped(commands, cli, starter, m
             "--host 127.0.0.1",
             "--tensor-parallel-size 2",
             "disable_any_whitespace",
+            "--block-size 16",
             "--extra",
         ):
             assert flag in " ".join(first[2])
@@ -80,6 +83,15 @@ def test_a_pool_is_started_found_restarted_and_stopped(commands, cli, starter, m
         pool.wait(60)
     assert not any(psutil.pid_exists(pid) for pid, *_ in started)
     assert "No pool is up" in cli("pool", "status", status=2).stderr
+
+
+def test_a_model_that_takes_no_small_blocks_starts_with_its_own(commands):
+    up = ("pool", "up", "--model", "sparse", "--gpus", "0", "--vllm", "fake-vllm", "--port")
+    with running(COUNCIL, *up, free_port(), stderr=subprocess.PIPE) as pool:
+        assert any("The pool is ready" in line for line in pool.stderr)
+        assert "--block-size" not in launches(1)[0][2]
+        pool.terminate()
+        pool.wait(60)
 
 
 def test_what_stops_a_pool_from_starting_is_named(commands, cli):

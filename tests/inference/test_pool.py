@@ -163,7 +163,7 @@ def test_a_shared_prefix_stays_on_one_server(serve):
 
 @pytest.mark.parametrize(("quickest", "limit"), [(1.0, 32), (2.5, 256)])
 def test_a_server_that_lags_behind_its_pool_is_given_less(quickest, limit):
-    server = Server(Endpoint("http://127.0.0.1:1/v1"), ceiling=256, timeout=120)
+    server = Server(Endpoint("http://127.0.0.1:1/v1"), client=None, ceiling=256, timeout=120)
     for latency in [0.1] * 300 + [4.0] * 2000:
         server.leases = int(server.limit)
         server.note_success(latency, quickest)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -32,6 +33,9 @@ FLAGS = (
     # By default vLLM lets any web page that the user opens call it.
     *("--allowed-origins", "[]"),
 )
+# Prefixes are shared by whole blocks. At vLLM's 64, a verdict reads about half as much again.
+_SMALL_BLOCKS = ("--block-size", "16")
+_NEEDS_OTHER_BLOCKS = re.compile(r"block.size.*(not supported|multiples? of)", re.IGNORECASE)
 _START_SECONDS = 3600
 _NO_GPU = (
     "Found no NVIDIA GPU. Without one, `council scan` runs its embedded engine by itself, and "
@@ -130,6 +134,7 @@ class _Keeper:
     progress: Progress
     stopping: threading.Event
     has_been_ready: bool = False
+    blocks: tuple[str, ...] = _SMALL_BLOCKS
 
     @property
     def root(self) -> str:
@@ -151,18 +156,22 @@ class _Keeper:
         failed_starts = 0
         with httpx.Client(base_url=self.root, headers=headers, trust_env=False) as client:
             while not self.stopping.wait(min(2**failed_starts - 1, 60)):
+                child = self._launch(key)
                 try:
-                    with self._launch(key) as child:
+                    with child:
                         self._await_ready(child, client)
                         failed_starts = 0
                         if fate := self._watch(child, client):
                             self.progress.warn(f"{self.name} {fate} Restarting it.")
                 except EngineError as error:
-                    # A server that never came up is misconfigured. Only one that has run is restarted.
-                    if not self.has_been_ready:
+                    if self.has_been_ready:
+                        failed_starts += 1
+                        self.progress.warn(str(error))
+                    elif self.blocks and _NEEDS_OTHER_BLOCKS.search(child.recent_output()):
+                        self.blocks = ()
+                        self.progress.note(f"{self.name} needs its own size of cache block.")
+                    else:  # One that never came up is misconfigured, and no restart can help.
                         raise
-                    failed_starts += 1
-                    self.progress.warn(str(error))
 
     def _launch(self, key: str | None) -> Child:
         log = self.settings.home / "logs" / f"vllm-{self.port}.log"
@@ -178,7 +187,8 @@ class _Keeper:
         }
         # The key goes in the environment, since anyone can read a command line.
         secret = {"VLLM_API_KEY": key} if key else {}
-        return Child([*self.command, *place, *self.options.extra_flags], log, env | secret)
+        command = [*self.command, *self.blocks, *place, *self.options.extra_flags]
+        return Child(command, log, env | secret)
 
     def _await_ready(self, child: Child, client: httpx.Client) -> None:
         child.wait_until(

@@ -22,6 +22,7 @@ from council.inference.faults import UnavailableError
 from council.inference.loop import run_aside
 from council.inference.model import Model
 from council.inference.pool import ServerPool
+from council.inference.providers import provider_at
 from council.progress import Progress
 from council.settings import ModelSettings, Settings
 
@@ -69,7 +70,9 @@ def _plan(name: str | None, own: ModelSettings, settings: Settings) -> ModelPlan
         variable = f"the variable that models.{name}.api_key_env names"
     if key and not (key.strip().isascii() and key.strip().isprintable()):
         raise ConfigError(f"{variable} holds characters that a key cannot have. Set it again.")
-    return ModelPlan(name, own, [Endpoint(url, key and key.strip(), variable) for url in urls])
+    key = key and key.strip()
+    endpoints = [Endpoint(url, key, variable, own.provider or provider_at(url)) for url in urls]
+    return ModelPlan(name, own, endpoints)
 
 
 def open_embedded(

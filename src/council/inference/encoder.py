@@ -5,26 +5,28 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-from council.inference.endpoints import ModelInfo
+from council.inference.endpoints import NO_THINKING, ModelInfo
 from council.inference.grammar import grammar_for
 from council.inference.model import ModelProfile
 from council.inference.requests import ChatMessage, Messages, ModelRequest, schema_of
 from council.settings import ModelSettings
 
 _THINKING_TOKENS = 4096
-_NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}, "reasoning_effort": "none"}
+# Templates differ in what they call the switch, and ignore the name that is not theirs.
+_THINKING = {"chat_template_kwargs": {"enable_thinking": True, "thinking": True}}
 # The parameters that a request can do without. A refusal has no code for which one it means, so
 # these are the names that servers call each by.
 _DISPENSABLE = {
     "max_tokens": r"max_completion_tokens",
-    "chat_template_kwargs": r"chat_template_kwargs",
+    "chat_template_kwargs": r"chat_template_kwargs|chat_template is not supported",
     "reasoning_effort": r"reasoning[_. ]effort",
-    "logprobs": r"log_?prob",
+    "logprobs": r"log_?prob|handle the requested parameters",
     "temperature": r"temperature",
     "seed": r"\bseed\b",
-    "n": r"(?<![\w\\])n\b|n_cmpl|candidate|multiple (choices|completions)",
+    "n": r"(?<![\w\\])n\b|n_cmpl|multiple (choices|completions)",
 }
 _BOUNDS = re.compile(r"\bm(in|ax)Items\b|'m(in|ax)imum'|\bmaximum, minimum\b")
+_NO_SYSTEM = re.compile("system (role|message)s? (is |are )?not supported", re.IGNORECASE)
 _GRAMMAR = {"grammar", "structured_outputs"}
 _NO_GRAMMAR = re.compile("grammar|structured.output", re.IGNORECASE)
 
@@ -44,20 +46,24 @@ class ChatEncoder:
         self._vllm = info.engine == "vllm"
         self._profile = profile
         self._warn = warn
-        self._thinking_tokens = own.thinking_tokens
         self._room_to_think = min(_THINKING_TOKENS, (profile.context or 2 * _THINKING_TOKENS) // 2)
+        self._thinking_tokens = own.thinking_tokens or self._room_to_think * info.must_think
         self._extra = dict(own.extra_body)
-        if info.engine in ("embedded", "llamacpp", "vllm") and not own.thinking_tokens:
-            self._extra.setdefault("chat_template_kwargs", _NO_THINKING["chat_template_kwargs"])
+        if info.engine in ("embedded", "llamacpp", "sglang", "vllm"):
+            self._extra = (_THINKING if self._thinking_tokens else NO_THINKING) | self._extra
+        if self._vllm and self._thinking_tokens:
+            # It closes a thought that runs over. Where no thought could come first, it is refused.
+            self._extra.setdefault("thinking_token_budget", self._thinking_tokens)
         self._top_logprobs = 20
         self._replies_without_logprobs = 0
         self.accepted: set[str] = set()
         self._refused: set[str] = set()
 
     def body(self, request: ModelRequest, count: int = 1) -> dict[str, Any]:
+        messages = _folded(request.messages) if "system" in self._refused else request.messages
         body: dict[str, Any] = {
             "model": self._name,
-            "messages": [*_opening(request.messages[:-1]), _message(request.messages[-1])],
+            "messages": [*_opening(messages[:-1]), _message(messages[-1])],
             "temperature": request.temperature,
             "seed": request.seed,
             **self._shape(request),
@@ -94,6 +100,9 @@ class ChatEncoder:
         """Do without the parameter that a refusal names. False if it names none."""
         if _BOUNDS.search(refusal) and _BOUNDS.search(str(body.get("response_format"))):
             self.refuse("bounds")  # Replies are still held to them here.
+            return True
+        if _NO_SYSTEM.search(refusal) and body["messages"][0]["role"] == "system":
+            self.refuse("system")
             return True
         if _GRAMMAR & body.keys() and not _GRAMMAR & self.accepted and _NO_GRAMMAR.search(refusal):
             self._profile.plain = self._embedded
@@ -133,10 +142,16 @@ class ChatEncoder:
         if self._embedded or body[limit] > self._room_to_think:
             return False
         if not self._thinking_tokens:
-            self._extra = _NO_THINKING | self._extra
+            self._extra = NO_THINKING | {"reasoning_effort": "none"} | self._extra
         self._thinking_tokens = max(self._thinking_tokens, self._room_to_think)
         self._profile.plain = False
         return True
+
+
+def _folded(messages: Messages) -> Messages:
+    """With the system message at the start of the first question, for a template that has none."""
+    system, first, *rest = messages
+    return (first._replace(content=f"{system.content}\n\n{first.content}"), *rest)
 
 
 @lru_cache(maxsize=256)

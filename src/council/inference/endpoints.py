@@ -14,10 +14,14 @@ import aiohttp
 from council.errors import ConfigError, suggest
 from council.hashing import digest
 from council.inference.faults import ServerFaultError, UnavailableError
+from council.inference.providers import UNLISTED
 from council.network import certificates, is_loopback
+from council.settings import Provider
 
 CONNECT_SECONDS = 10
+NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
 _VLLM_WITH_GRAMMARS = (0, 12)
+_CONTEXT_KEYS = ("max_model_len", "context_length", "max_context_length")
 
 
 class HttpReply(NamedTuple):
@@ -56,6 +60,8 @@ class ModelInfo:
     """It can hold a reply to a grammar."""
     billions: float | None = None
     """Of parameters, where the server tells."""
+    must_think: bool = False
+    """Its template opens a thought, so the first token that it writes is never an answer."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +71,7 @@ class Endpoint:
     url: str
     api_key: str | None = field(default=None, repr=False)
     key_variable: str = "COUNCIL_API_KEY"
+    provider: Provider | None = None
 
     @property
     def root(self) -> str:
@@ -80,7 +87,7 @@ class Endpoint:
             headers=signed | {"Content-Type": "application/json"},
             timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS),
             cookie_jar=aiohttp.DummyCookieJar(),
-            proxy=self._proxy,
+            proxy=self.proxy,
         )
 
     async def send(
@@ -98,15 +105,15 @@ class Endpoint:
         except aiohttp.ClientError as error:
             raise ServerFaultError(f"the connection broke: {type(error).__name__}") from None
 
-    async def get(self, url: str) -> HttpReply:
+    async def get(self, url: str, body: bytes | None = None) -> HttpReply:
         try:
             async with self.session() as session, asyncio.timeout(CONNECT_SECONDS):
-                return await self.send(session, url)
+                return await self.send(session, url, body)
         except (ServerFaultError, TimeoutError) as error:
             raise UnavailableError(str(error) or "no answer in time") from None
 
     @property
-    def _proxy(self) -> str | None:
+    def proxy(self) -> str | None:
         """aiohttp's own lookup would run for every request, and send loopback through the proxy."""
         url, proxies = urlsplit(self.url), getproxies()
         direct = is_loopback(url.hostname or "") or proxy_bypass(url.netloc)
@@ -114,23 +121,28 @@ class Endpoint:
         return proxy if not proxy or "://" in proxy else f"http://{proxy}"
 
     def explain(self, reply: HttpReply) -> str:
-        """The server's own explanation, without the key that some servers repeat in it."""
         parts = [reply.error.get(name) for name in ("message", "param")]
         detail = " ".join(map(str, filter(None, parts))) or reply.content.decode(errors="replace")
-        text = " ".join((detail.replace(self.api_key, "[key]") if self.api_key else detail).split())
-        return f"HTTP {reply.status}: {text[:400]}".rstrip(": .")
+        return f"HTTP {reply.status}: {self.quoted(detail)}".rstrip(": ")
 
-    def bad_key(self, reply: HttpReply) -> ConfigError:
+    def quoted(self, said: str) -> str:
+        """The server's own words, without the key that some servers repeat in them."""
+        text = " ".join((said.replace(self.api_key, "[key]") if self.api_key else said).split())
+        return text[:400].rstrip(": .")
+
+    def bad_key(self, explanation: str) -> ConfigError:
         return ConfigError(
             f"{self.url} {'refused the key' if self.api_key else 'needs a key'} "
-            f"({self.explain(reply)}). Set {self.key_variable} to a valid one."
+            f"({explanation}). Set {self.key_variable} to a valid one."
         )
 
     async def describe(self, wanted: str | None) -> ModelInfo:
         """The model `wanted`, or the only one. Raises UnavailableError if the server is down."""
+        if self.provider in UNLISTED:
+            return self._unlisted(wanted)
         reply = await self.get(f"{self.url}/models")
         if reply.status in (401, 403):
-            raise self.bad_key(reply)
+            raise self.bad_key(self.explain(reply))
         if reply.status >= 500 or reply.status == 429:
             raise UnavailableError(self.explain(reply))
         card = self._choose(self._cards(reply, wanted), wanted)
@@ -148,12 +160,26 @@ class Endpoint:
             identity=digest(
                 card["id"], card.get("root"), weights.get("n_params"), weights.get("size")
             ),
-            engine=card.get("owned_by"),
-            context=card.get("max_model_len") or slot.get("n_ctx"),
+            engine=self.provider or card.get("owned_by"),
+            context=next(filter(None, map(card.get, _CONTEXT_KEYS)), slot.get("n_ctx")),
             slots=properties.get("total_slots"),
             grammars=grammars,
+            must_think=card.get("owned_by") == "vllm" and await self._opens_a_thought(card["id"]),
             billions=count / 1e9 if isinstance(count := weights.get("n_params"), int) else None,
         )
+
+    async def _opens_a_thought(self, name: str) -> bool:
+        question = {"model": name, "messages": [{"role": "user", "content": "Hello"}]}
+        body = json.dumps(question | NO_THINKING | {"return_token_strs": True}).encode()
+        tokens = (await self.get(f"{self.root}/tokenize", body)).json.get("token_strs") or ()
+        return "".join(map(str, tokens)).rstrip("\nĊ").endswith("<think>")
+
+    def _unlisted(self, wanted: str | None) -> ModelInfo:
+        """Its first request shows whether the name and the key are right."""
+        deployment = re.search("/deployments/([^/?]+)", self.url)
+        if not (name := deployment[1] if deployment else wanted):
+            raise ConfigError(f"{self.url} serves several models: pass --model.")
+        return ModelInfo(name, digest(name), self.provider)
 
     def _cards(self, reply: HttpReply, wanted: str | None) -> dict[str, dict[str, Any]]:
         cards = reply.json.get("data")
@@ -173,7 +199,7 @@ class Endpoint:
             raise ConfigError(
                 f"{self.url} serves several models: pass --model. {suggest('', cards)}"
             )
-        for name in (wanted, f"{wanted}:latest", f"models/{wanted}"):
+        for name in (wanted, f"{wanted}:latest"):
             if name in cards:
                 return cards[name]
         raise ConfigError(

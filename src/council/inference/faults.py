@@ -62,5 +62,14 @@ class CutPromptError(TooLongError):
     """The server dropped part of the prompt without saying so."""
 
 
+class StatusError(Exception):
+    """A server's error status, before it is known what that means for the scan."""
+
+    def __init__(self, status: int, text: str, retry_after: float) -> None:
+        super().__init__(text)
+        self.status = status
+        self.retry_after = retry_after
+
+
 class ProfileChangedError(Exception):
     """The model turned out to lack what the request needs. Word it again for its new profile."""

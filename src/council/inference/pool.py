@@ -7,9 +7,10 @@ from typing import Any
 
 from aiolimiter import AsyncLimiter
 
-from council.errors import CallError, TooLongError
+from council.errors import CallError, RefusedError, TooLongError
 from council.hashing import digest
 from council.inference import faults
+from council.inference.clients import ChatClient, Client
 from council.inference.encoder import ChatEncoder
 from council.inference.endpoints import Endpoint, ModelInfo
 from council.inference.health import Health
@@ -39,10 +40,11 @@ class ServerPool(Model):
         if own.requests_per_minute:  # More at once than this would only queue for their turn.
             ceiling = min(ceiling, max(4, int(own.requests_per_minute / 4)))
             self._rate = AsyncLimiter(1, 60 / own.requests_per_minute)
-        embedded = info.engine == "embedded"
+        embedded, provider = info.engine == "embedded", endpoints[0].provider
         profile = ModelProfile(
-            plain=embedded or (info.grammars and not own.thinking_tokens),
-            samples=not embedded,
+            probabilities=provider not in ("anthropic", "mistral"),
+            plain=embedded or (info.grammars and not own.thinking_tokens and not info.must_think),
+            samples=not embedded and not provider,
             tools=not embedded,
             context=own.context or info.context,
             billions=info.billions,
@@ -50,10 +52,14 @@ class ServerPool(Model):
         )
         identity = digest(info.identity, own.extra_body, own.thinking_tokens)[:16]
         super().__init__(info.name, profile, identity)
-        self.router = Router([Server(at, ceiling, settings.timeout) for at in endpoints])
+        self.router = Router(
+            [Server(at, _client(at, info.name, own), ceiling, settings.timeout) for at in endpoints]
+        )
         self.health = Health(info.name, self.router, settings, self._try_out, warn)
         self._encoder = ChatEncoder(own, info, profile, warn)
-        self._guard = TruncationGuard(trusted=info.context is not None)
+        self._guard = TruncationGuard(
+            trusted=bool(info.context) or provider not in (None, "ollama")
+        )
         self._timeout = settings.timeout
 
     async def generate(
@@ -144,7 +150,7 @@ class ServerPool(Model):
             call = Call(model=self.name, seed=request.seed, latency_ms=latency * 1000, **share)
             try:
                 drawn.append(ModelResponse(**parse_choice(choice, request), call=call))
-            except faults.InvalidReplyError as error:
+            except (faults.InvalidReplyError, RefusedError) as error:
                 drawn.append(error)
         return drawn
 
@@ -175,3 +181,11 @@ class ServerPool(Model):
             raise TooLongError(
                 f"the prompt is longer than the model's context of {context:,} tokens"
             )
+
+
+def _client(endpoint: Endpoint, name: str, own: ModelSettings) -> Client:
+    if not endpoint.provider:
+        return ChatClient(endpoint)
+    from council.inference.hosted import HostedClient  # It takes a second to import.
+
+    return HostedClient(endpoint, name, own)

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
+from council.errors import RefusedError
 from council.inference.faults import (
     InvalidReplyError,
     NoProbabilitiesError,
-    ServerFaultError,
     TruncatedReplyError,
 )
 from council.inference.grammar import as_json
@@ -32,13 +32,12 @@ class Completion(NamedTuple):
     def spent_on_thinking(self) -> bool:
         """The model used up its tokens before it began to answer."""
         message = self.choices[0]["message"]
-        content = str(message.get("content") or "").lstrip()
-        thought = message.get("reasoning") or message.get("reasoning_content")
+        content, thought = _text(message).lstrip(), _thought(message)
         cut = self.choices[0].get("finish_reason") == "length"
         return cut and bool(thought or self.hidden_thoughts or content.startswith("<think>"))
 
 
-def read_completion(content: bytes) -> Completion:
+def read_completion(content: bytes) -> Completion | None:
     try:
         body = json.loads(content)
         choices = sorted(body["choices"], key=lambda choice: choice.get("index", 0))
@@ -52,22 +51,31 @@ def read_completion(content: bytes) -> Completion:
         }
         if choices and all(isinstance(choice["message"], dict) for choice in choices):
             thought = (counts.get("completion_tokens_details") or {}).get("reasoning_tokens")
-            return Completion(choices, usage, bool(thought))
+            # Some count thoughts only in the total.
+            unlisted = counts.get("total_tokens") or 0
+            unlisted -= usage["prompt_tokens"] + usage["output_tokens"]
+            return Completion(choices, usage, bool(thought) or unlisted > 0)
     except ValueError, LookupError, TypeError, AttributeError, RecursionError:
         pass
-    raise ServerFaultError("the response is not a chat completion")
+    return None
 
 
 def parse_choice(choice: dict[str, Any], request: ModelRequest) -> dict[str, Any]:
     """The fields of a response, from one choice. Under a grammar, an option's start is enough."""
-    content = _FENCE.sub("", _THOUGHTS.sub("", str(choice["message"].get("content") or "")))
+    message, ending = choice["message"], choice.get("finish_reason")
+    if message.get("refusal") or ending == "content_filter":
+        reason = " ".join(str(message.get("refusal") or "its content filter stopped it").split())
+        raise RefusedError(f"the provider refused the request ({reason[:400].rstrip('.')})")
+    # A server that waits for a thought's end, where a schema allows none, files the reply as one.
+    written = _text(message) or (_thought(message) if ending == "stop" else "")
+    content = _FENCE.sub("", _THOUGHTS.sub("", written))
     names = {form: name for name, form in wire_forms(request.options).items()}
     start = content.lower() if request.plain else ""
     begun = [form for form in names if start and form.lower().startswith(start)]
-    if choice.get("finish_reason") == "length" and len(begun) != 1:
+    if ending == "length" and len(begun) != 1:
         raise TruncatedReplyError("the reply was cut off at its token limit")
     if request.tools:
-        return {"tool_calls": _tool_calls(choice["message"], request)}
+        return {"tool_calls": _tool_calls(message, request)}
     if not names:
         return {"reply": validated(as_json(content, request), request.reply).model_dump()}
     key = next(iter(request.reply.model_fields))
@@ -83,6 +91,17 @@ def parse_choice(choice: dict[str, Any], request: ModelRequest) -> dict[str, Any
         raise InvalidReplyError("the token probabilities give none to the answer that was written")
     probabilities = {names[form]: share for form, share in shares.items()}
     return {"reply": {key: names[written]}, "probabilities": probabilities}
+
+
+def _text(message: dict[str, Any]) -> str:
+    content = message.get("content") or ""
+    if not isinstance(content, list):
+        return str(content)
+    return "".join(str(one.get("text", "")) for one in content if isinstance(one, dict))
+
+
+def _thought(message: dict[str, Any]) -> str:
+    return str(message.get("reasoning") or message.get("reasoning_content") or "")
 
 
 def _tool_calls(message: dict[str, Any], request: ModelRequest) -> list[ToolCall]:

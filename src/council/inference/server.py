@@ -6,21 +6,20 @@ import time
 from collections import deque
 from typing import Any
 
-import aiohttp
-from pydantic_core import to_json
-
 from council.errors import ConfigError, RefusedError, TooLongError
+from council.inference.clients import Client
 from council.inference.encoder import ChatEncoder
-from council.inference.endpoints import Endpoint, HttpReply
+from council.inference.endpoints import Endpoint
 from council.inference.faults import (
     AdaptedError,
     BusyError,
     ServerFaultError,
+    StatusError,
     TimedOutError,
+    TruncatedReplyError,
     UnavailableError,
 )
-from council.inference.replies import Completion, read_completion
-from council.network import retry_after
+from council.inference.replies import Completion
 
 # Few servers give an overflow a code of its own, and each words it differently.
 _TOO_LONG = re.compile(
@@ -28,6 +27,7 @@ _TOO_LONG = re.compile(
     r"|(prompt|input) is too long",
     re.IGNORECASE,
 )
+_NO_ROOM = re.compile("output limit was reached")
 _FIRST_LIMIT = 8
 _LAGGING = 2
 _LAGGARDS_LIMIT = 32
@@ -37,8 +37,9 @@ _ALWAYS_QUICK = 0.5
 class Server:
     """One server of a pool. `limit` is how many places it has now, and `leases` how many are taken."""
 
-    def __init__(self, endpoint: Endpoint, ceiling: int, timeout: float) -> None:
+    def __init__(self, endpoint: Endpoint, client: Client, ceiling: int, timeout: float) -> None:
         self.endpoint = endpoint
+        self._client = client
         self.ceiling = ceiling
         self.limit = 1.0
         """One request at a time until one succeeds, so that a refusal is learnt only once."""
@@ -53,7 +54,6 @@ class Server:
         """Of its recent replies, smoothed."""
         self._timeout = timeout
         self._growth = 1.0
-        self._session: aiohttp.ClientSession | None = None
         self._deadlines: set[asyncio.Timeout] = set()
 
     @property
@@ -98,45 +98,48 @@ class Server:
     async def complete(
         self, body: dict[str, Any], encoder: ChatEncoder, seconds: float
     ) -> Completion:
-        self._session = self._session or self.endpoint.session()
-        url, deadline = f"{self.endpoint.url}/chat/completions", asyncio.timeout(seconds)
+        deadline = asyncio.timeout(seconds)
         try:
             async with deadline:
                 self._deadlines.add(deadline)
-                reply = await self.endpoint.send(self._session, url, to_json(body))
+                return await self._client.complete(body)
+        except StatusError as error:
+            raise self._meaning_of(error, body, encoder) from None
         except TimeoutError:
             if deadline not in self._deadlines:
                 raise UnavailableError("it hangs") from None
             raise TimedOutError(f"no answer in {seconds:.0f} s") from None
         finally:
             self._deadlines.discard(deadline)
-        if 200 <= reply.status < 300:
-            return read_completion(reply.content)
-        raise self._meaning_of(reply, body, encoder)
 
     async def close(self) -> None:
-        if self._session:
-            await self._session.close()
+        await self._client.close()
 
     def _meaning_of(
-        self, reply: HttpReply, body: dict[str, Any], encoder: ChatEncoder
+        self, error: StatusError, body: dict[str, Any], encoder: ChatEncoder
     ) -> Exception:
-        status, url, text = reply.status, self.endpoint.url, self.endpoint.explain(reply)
-        if status == 402 or "insufficient_quota" in (
-            reply.error.get("code"),
-            reply.error.get("type"),
-        ):
+        status, url, text = error.status, self.endpoint.url, str(error)
+        if status == 402:
             return ConfigError(f"The account at {url} has run out ({text}). Add credit to it.")
         if status in (429, 503, 529):
-            return BusyError(text, retry_after(reply.headers))
+            return BusyError(text, error.retry_after)
         if status >= 500 or status in (408, 409):
             return ServerFaultError(text)
         if status == 413 or _TOO_LONG.search(text):
             return TooLongError(f"the prompt is longer than the model's context ({text})")
-        if status in (400, 403, 422) and encoder.adapt(body, text):
+        if "--reasoning-parser" in text:
+            return ConfigError(
+                f"{body['model']} is to think before it answers, and {url} cannot tell its thoughts "
+                "from its reply. Start vLLM with the model's --reasoning-parser, as in "
+                "`council pool up --model NAME -- --reasoning-parser qwen3`."
+            )
+        if _NO_ROOM.search(text):
+            return AdaptedError(text) if encoder.allow_thinking(body) else TruncatedReplyError(text)
+        if status in (400, 403, 404, 422) and encoder.adapt(body, text):
             return AdaptedError(text)
-        if status in (401, 403):
-            return self.endpoint.bad_key(reply)
+        # Once the key has worked, a 403 is about one prompt, as from a provider's moderation.
+        if status == 401 or (status == 403 and self.last_success is None):
+            return self.endpoint.bad_key(text)
         if status == 404 and self.last_success is not None:
             return UnavailableError(text)  # It was restarted with another model.
         if status in (404, 405) or 300 <= status < 400:

@@ -52,15 +52,18 @@ class TruncationGuard:
         size: int,
         send: Callable[[dict[str, Any]], Awaitable[Completion]],
     ) -> None:
-        *earlier, user = body["messages"]
+        # Ollama drops whole messages, the earliest first, and keeps the system's and the last.
+        messages = list(body["messages"])
+        first = next(at for at, one in enumerate(messages) if one["role"] != "system")
 
         async def count(*messages: dict[str, str]) -> int:
             single = {name: value for name, value in body.items() if name != "n"}
             return (await send(single | {"messages": list(messages)})).usage["prompt_tokens"]
 
         padding = " and" * (size // 80)
+        messages[first] = messages[first] | {"content": messages[first]["content"] + padding}
         try:
-            rises = await count(*earlier, user | {"content": user["content"] + padding}) > counted
+            rises = await count(*messages) > counted
         except TooLongError:
             rises = True  # It refuses what does not fit, so it does not cut.
         if rises:
