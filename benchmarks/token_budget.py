@@ -40,12 +40,17 @@ class Counted(EmbeddedModel):
 
 def cost(name: str, model: Counted, subjects: list[Record], fresh: bool) -> None:
     before = model.spent.copy()
+    foretold = council.estimate(subjects, "crypto", model=model, fresh=fresh)
     council.evaluate(subjects, "crypto", model=model, fresh=fresh)
     each = {kind: count / len(subjects) for kind, count in (model.spent - before).items()}
     print(
         f"{name}: {each['requests']:.0f} requests, {each['uncached']:,.0f} uncached prompt tokens, "
         f"{each['prompt_tokens']:,.0f} with no cache, {each['output_tokens']:.0f} output tokens"
     )
+    for kind in ("requests", "prompt_tokens", "output_tokens"):
+        print(
+            f"  a dry run's {kind}: {getattr(foretold, kind) / len(subjects) / each[kind]:.2f} of that"
+        )
 
 
 def main(work: str, count: str = "10") -> None:

@@ -40,6 +40,9 @@ def scan(
     resume: Annotated[
         bool, typer.Option("--resume", help="Continue the latest scan of this input and pack.")
     ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print what the scan would cost, with no model call.")
+    ] = False,
     finish_by: shared.FinishByOption = None,
     investigate: shared.InvestigateOption = False,
     investigate_all: shared.InvestigateAllOption = False,
@@ -62,9 +65,11 @@ def scan(
     format: FormatOption = Format.table,
 ) -> None:
     """Judge subjects, and store the verdicts."""
+    from council.cli.formats import print_records
     from council.cli.verdicts import print_clauses, print_scan
     from council.flows.server import PrefectServer
 
+    from council.estimating import estimate
     from council.scanning.job import prepare_scan
     from council.scanning.options import ScanOptions, checked
     from council.scanning.scan import Scan
@@ -93,6 +98,16 @@ def scan(
         fresh=fresh,
         resume=resume,
     ).starting()
+    if dry_run:
+        with (
+            terminal_progress() as progress,
+            prepare_scan(input, pack, options, settings, progress) as job,
+        ):
+            cost = estimate(job)
+        print_records(cost._fields, [cost._asdict()], format)
+        if cost.seconds is None:
+            say("The time is known once this pack and model have finished a scan.", "dim")
+        return
     with ExitStack() as stack:
         prefect, done = PrefectServer(settings, stack), list[Scan]()
         with terminal_progress() as progress:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
+from council import estimating
 from council.errors import ConfigError, CouncilError, suggest
 from council.inference.loop import EventLoopThread
 from council.inference.model import Model
@@ -121,6 +122,16 @@ def _evaluate(
             results._index = frame.index
             results._rows = dict(zip(keys, scan.dataset.row_numbers(), strict=True))
         return results
+
+
+def estimate(
+    data: "Input | None" = None, pack: str | Path = "crypto", **options: Any
+) -> estimating.Estimate:
+    """What `evaluate` would cost with the same arguments. No model is called."""
+    keep = _several(options.pop("keep", ()))
+    own, settings, models = _configured("estimate", ScanOptions, options)
+    with prepare_scan(data, pack, own, settings, Progress(), keep=keep, models=models) as job:
+        return estimating.estimate(job)
 
 
 def deliberate(

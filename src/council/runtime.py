@@ -91,7 +91,7 @@ class Runtime:
         self.settings = settings
         self.progress = progress
         self.loop = loop
-        self._models = models
+        self.models = models
         self.cache = cache
         self._capabilities = capabilities_of(models, settings)
         # --endpoint or --model may have replaced the models that `[roles]` and panels name.
@@ -198,14 +198,14 @@ class Runtime:
         """A model for each of `roles`, and for the `judge` or `moderator`. `wanted` wins over `[roles]`."""
         chosen = self._roles | dict(wanted) if self._all_named else {}
         names = assign_roles(roles, pairs, self._capabilities, chosen)
-        if len(self._models) > 1 and leader not in chosen and not all(self._capabilities.values()):
+        if len(self.models) > 1 and leader not in chosen and not all(self._capabilities.values()):
             self.say_once(
                 self.progress.warn,
-                f"The {leader} is {self._models[names[leader]].name}, since nothing says which model "
+                f"The {leader} is {self.models[names[leader]].name}, since nothing says which model "
                 f'is the most capable. To choose, list that one first, or set {leader} = "NAME" under '
                 "[roles] in council.toml, or give each model a `capability`.",
             )
-        return {role: self._models[names[role]] for role in (*roles, leader)}
+        return {role: self.models[names[role]] for role in (*roles, leader)}
 
     def layered(self, model: Model, scope: CacheScope, seed: int) -> Model:
         """With the cache and retries around it."""
@@ -216,7 +216,7 @@ class Runtime:
         """The requests and tokens since it was last called."""
         with self._turn:
             total = sum(
-                (Counter(dict(model.spent)) for model in self._models.values()), Counter[str]()
+                (Counter(dict(model.spent)) for model in self.models.values()), Counter[str]()
             )
             new, self._reported = total - self._reported, total
         return new

@@ -54,6 +54,11 @@ class ResponseCache:
             self._database.rows("INSERT INTO weights VALUES (?, ?)", served, known)
         return digest(served, known)
 
+    def last_fingerprint(self, served: str) -> Fingerprint:
+        query = "SELECT fingerprint FROM weights WHERE served = ? AND fingerprint != '{}'"
+        rows = self._database.rows(f"{query} ORDER BY rowid DESC LIMIT 1", served)
+        return json.loads(rows[0][0]) if rows else {}
+
     def get(self, key: str, scope: CacheScope) -> ModelResponse | None:
         rows = self._database.rows(
             "SELECT rowid, scan_id, CAST(answer AS BLOB) FROM answers "

@@ -20,7 +20,7 @@ from council.inference.grammar import as_json, grammar_for
 from council.inference.model import Generated, Model, ModelProfile, ServerLease
 from council.inference.probabilities import options_begun_by, shares_of
 from council.inference.replies import validated
-from council.inference.requests import Call, ModelRequest, ModelResponse, wire_forms
+from council.inference.requests import Call, Messages, ModelRequest, ModelResponse, wire_forms
 
 # More would gain nothing, and a kill loses the round that is under way.
 _REQUESTS_A_ROUND = 54
@@ -64,13 +64,18 @@ class EmbeddedModel(Model):
             self._serving = asyncio.create_task(self._serve())
         return await asyncio.gather(*(job.answer for job in jobs))
 
+    async def count_tokens(self, messages: Messages) -> int:
+        return len(self._prompt(messages))
+
     async def close(self) -> None:
         self._decoder.interrupt()
         self._thread.shutdown()
 
+    def _prompt(self, messages: Messages) -> list[int]:
+        return self._vocabulary.prompt([{"role": m.role, "content": m.content} for m in messages])
+
     def _admit(self, request: ModelRequest, priority: tuple[int, ...]) -> _Job:
-        messages = [{"role": one.role, "content": one.content} for one in request.messages]
-        job = _Job(request, self._vocabulary.prompt(messages), priority)
+        job = _Job(request, self._prompt(request.messages), priority)
         if request.tools:
             job.answer.set_result(RefusedError("the embedded engine takes no tools"))
         elif _size(job) > (context := self._decoder.context):

@@ -15,6 +15,7 @@ from council.errors import ConfigError, suggest
 from council.hashing import digest
 from council.inference.faults import ServerFaultError, UnavailableError
 from council.inference.providers import UNLISTED
+from council.inference.requests import ChatMessage, Messages
 from council.network import certificates, is_loopback
 from council.settings import Provider
 
@@ -168,11 +169,19 @@ class Endpoint:
             billions=count / 1e9 if isinstance(count := weights.get("n_params"), int) else None,
         )
 
+    async def tokens(self, name: str, messages: Messages) -> list[str]:
+        """A prompt as vLLM spells it, template and all. Other servers give nothing."""
+        turns = [{"role": one.role, "content": one.content} for one in messages]
+        question = {"model": name, "messages": turns, "return_token_strs": True}
+        for switch in (NO_THINKING, {}):  # Mistral's tokenizers refuse it.
+            reply = await self.get(f"{self.root}/tokenize", json.dumps(question | switch).encode())
+            if reply.status != 400:
+                break
+        return list(map(str, reply.json.get("token_strs") or ()))
+
     async def _opens_a_thought(self, name: str) -> bool:
-        question = {"model": name, "messages": [{"role": "user", "content": "Hello"}]}
-        body = json.dumps(question | NO_THINKING | {"return_token_strs": True}).encode()
-        tokens = (await self.get(f"{self.root}/tokenize", body)).json.get("token_strs") or ()
-        return "".join(map(str, tokens)).rstrip("\nĊ").endswith("<think>")
+        prompt = "".join(await self.tokens(name, (ChatMessage("user", "Hello"),)))
+        return prompt.rstrip("\nĊ").endswith("<think>")
 
     def _unlisted(self, wanted: str | None) -> ModelInfo:
         """Its first request shows whether the name and the key are right."""

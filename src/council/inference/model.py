@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 from council.errors import CallError, ConfigError
-from council.inference.requests import ModelRequest, ModelResponse
+from council.inference.requests import Messages, ModelRequest, ModelResponse
 from council.settings import Sampling
 
 if TYPE_CHECKING:
@@ -112,6 +112,10 @@ class Model(ABC):
     ) -> ModelResponse:
         return (await self.answers([request], lease))[0]
 
+    async def count_tokens(self, messages: Messages) -> int | None:
+        """A prompt's length, if that can be had without running the model."""
+        return None
+
     @property
     def is_starved(self) -> bool:
         """It has room, and nothing waits for it, so a scan should begin a further batch."""
@@ -141,6 +145,9 @@ class WrapperModel(Model):
         super().__init__(wrapped.name, wrapped.profile, wrapped.identity)
         self.wrapped = wrapped
         self.spent = wrapped.spent
+
+    async def count_tokens(self, messages: Messages) -> int | None:
+        return await self.wrapped.count_tokens(messages)
 
     @property
     def is_starved(self) -> bool:

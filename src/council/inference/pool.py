@@ -17,7 +17,7 @@ from council.inference.health import Health
 from council.inference.loop import gather
 from council.inference.model import Generated, Model, ModelProfile, ServerLease
 from council.inference.replies import Completion, parse_choice
-from council.inference.requests import Call, ModelRequest, ModelResponse, sample_groups
+from council.inference.requests import Call, Messages, ModelRequest, ModelResponse, sample_groups
 from council.inference.routing import Router
 from council.inference.server import Server
 from council.inference.truncation import TruncationGuard
@@ -61,6 +61,7 @@ class ServerPool(Model):
             trusted=bool(info.context) or provider not in (None, "ollama")
         )
         self._timeout = settings.timeout
+        self._tokeniser = endpoints[0] if info.engine == "vllm" else None
 
     async def generate(
         self, requests: Sequence[ModelRequest], lease: ServerLease | None = None
@@ -69,6 +70,9 @@ class ServerPool(Model):
         if lease is None:
             return [one for own in await gather(map(self._on_its_own, groups)) for one in own]
         return [one for group in groups for one in await self._draw(group, lease)]
+
+    async def count_tokens(self, messages: Messages) -> int | None:
+        return len(await self._tokeniser.tokens(self.name, messages)) if self._tokeniser else None
 
     @property
     def is_starved(self) -> bool:

@@ -154,16 +154,21 @@ class CachedModel(WrapperModel):
     async def generate(
         self, requests: Sequence[ModelRequest], lease: ServerLease | None = None
     ) -> list[Generated]:
-        keys = [f"{self._prefix}{request.key}/{request.sample}" for request in requests]
-        found: list[Generated | None] = [self._cache.get(key, self._scope) for key in keys]
+        found: list[Generated | None] = list(map(self._stored, requests))
         if missing := [at for at, response in enumerate(found) if response is None]:
             generated = await self.wrapped.generate([requests[at] for at in missing], lease)
             for at, one in zip(missing, generated, strict=True):
                 found[at] = one
                 if isinstance(one, ModelResponse):
-                    self._cache.put(keys[at], self._scope, one)
+                    self._cache.put(self._key(requests[at]), self._scope, one)
             await self._cache.flush()
         return [one for one in found if one is not None]
+
+    def _key(self, request: ModelRequest) -> str:
+        return f"{self._prefix}{request.key}/{request.sample}"
+
+    def _stored(self, request: ModelRequest) -> ModelResponse | None:
+        return self._cache.get(self._key(request), self._scope)
 
 
 class CheckedModel(WrapperModel):
