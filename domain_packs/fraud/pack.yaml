@@ -15,7 +15,7 @@ personas:
     concludes: [an ordinary case, a known kind of scam]
     role: sceptic
     temperature: 0.2
-    fields: [title, description, category]
+    fields: [title, description, category, department]
     tools: [similar, search]
     questions:
       - Is this a scam?
@@ -82,11 +82,11 @@ personas:
     concludes: [an innocent explanation, no innocent explanation]
     role: advocate
     temperature: 0.7
-    fields: [title, description, explanation]
+    fields: [title, profile, description, explanation]
     tools: [similar]
     questions:
       - Does it describe a specific company, team, product or purpose?
-      - Was this written by people with a real need?
+      - Is it clear who is behind this?
       - Would a careful person trust this?
   substance:
     title: Substance
@@ -94,11 +94,11 @@ personas:
     concludes: [real detail, vague]
     role: advocate
     temperature: 0.4
-    fields: [title, demands, category, department, documents]
+    fields: [title, profile, demands, category, documents]
     questions:
-      - Is this specific and professional?
+      - Is this specific?
       - Do these details show a real business need?
-      - Does it call for real skill or proof?
+      - Would an honest business write this?
   track_record:
     title: Track record
     bias: for
