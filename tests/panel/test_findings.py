@@ -68,6 +68,12 @@ def test_a_persona_that_found_no_fault_is_on_neither_side(objects, verdict, rati
     assert result.rationale == rationale
 
 
+def test_the_judge_is_not_asked_why_it_cleared_what_nobody_remarked_on():
+    model = FunctionModel(lambda request: {"answer": "no"})
+    assert council.evaluate({"text": "Hello"}, "moderation", model=model)[0].verdict == "fine"
+    assert not model.named("judge_rationale")
+
+
 def test_no_recorded_wrong_finding_keeps_its_figure(shared):
     lines = (shared / "cases/wrong_findings.jsonl").read_text().splitlines()
     kept = [own_words(json.loads(line)["reason"]) for line in lines]

@@ -46,6 +46,13 @@ class JudgeContext:
         if gaps := [result.title for result in panel.values() if result.status == "no_data"]:
             self._summary.append(f"No data, so unknown rather than good or bad: {', '.join(gaps)}.")
 
+    @property
+    def is_unremarked(self) -> bool:
+        """Every persona that had data found none of the fault that it hunts."""
+        return all(
+            name in self._silent for name, one in self.panel.items() if one.status == "scored"
+        )
+
     def in_order(self, order: Sequence[str]) -> str:
         stances = [self._stance(name) for name in order if name not in self._silent]
         blocks = [self._summary, ["The panel:", *stances] if stances else []]

@@ -12,7 +12,7 @@ from council.inference.requests import ModelRequest, ModelResponse
 from council.inference.wrappers import OffsetModel
 from council.judging.context import JudgeContext, context_of
 from council.judging.gates import agreement_gate
-from council.judging.hostility import as_read, is_hostile, withheld
+from council.judging.hostility import is_hostile, withheld
 from council.judging.pooling import panel_key, panel_reading, pooled
 from council.judging.prompts import JudgePrompts, persona_orders
 from council.judging.rationale import rationale_of
@@ -102,7 +102,8 @@ class Judge(ABC):
         is_condemned = decision.judge_favourable is False
         decision.hostile = (self._fitted or not is_condemned) and await is_hostile(
             self._pack,
-            as_read(self._pack, subject, context.panel),
+            subject,
+            context.panel,
             self._model,
             self.sampling == "probability",
             lease,
@@ -113,8 +114,11 @@ class Judge(ABC):
             verdict = decision.verdict or NO_DECISION
             # The last run that agreed: its prompt is the likeliest to be still cached.
             run = next(run for run in reversed(runs) if run.verdict == verdict)
-            response = await self._model.answer(prompts.rationale(context, run), lease)
-            why = response.reply["rationale"]
+            why = ""
+            # Asked why a subject is cleared that nobody remarked on, a model makes up a fault.
+            if not (decision.judge_favourable and context.is_unremarked):
+                response = await self._model.answer(prompts.rationale(context, run), lease)
+                why = response.reply["rationale"]
             decision.rationale = run.rationale = rationale_of(
                 self._pack, context.panel, verdict, why
             )

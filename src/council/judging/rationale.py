@@ -31,7 +31,7 @@ def rationale_of(pack: Pack, panel: Mapping[str, PersonaResult], verdict: str, w
     no_fault = f"{len(silent)} of {len(scores)} personas found no fault." if silent else None
     is_alone = verdict in pack.verdicts and not (side(favourable) or (favourable and silent))
     parts = (
-        own_words(why, f"because it is it's {verdict}"),
+        own_words(why, f"because it is {verdict}"),
         "No persona took the judge's side." if is_alone else None,
         side(favourable),
         side(not favourable),
