@@ -1,21 +1,20 @@
 """Hosted providers, through Pydantic AI, which knows each one's API and each model's limits."""
 
-import re
 import warnings
 from collections.abc import Iterator
 from typing import Any, cast
-from urllib.parse import parse_qs, urlsplit
 
 import httpx2
 import pydantic_ai as ai
 from pydantic_ai import exceptions
 from pydantic_ai.direct import model_request
-from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 
 from council.errors import ConfigError
 from council.inference.endpoints import CONNECT_SECONDS, Endpoint
 from council.inference.faults import ServerFaultError, StatusError, UnavailableError
+from council.inference.hosted_models import hosted_model
 from council.inference.replies import Completion
 from council.network import certificates
 from council.settings import ModelSettings
@@ -43,7 +42,7 @@ class HostedClient:
             timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
         )
         try:
-            self._model = _model(endpoint, name, self._http)
+            self._model = hosted_model(endpoint, name, self._http)
         except exceptions.UserError as error:
             raise ConfigError(f"Cannot use {endpoint.url}: {error}") from None
         self._settings: dict[str, Any] = {
@@ -120,54 +119,6 @@ def _message_of(body: object) -> str | None:
     if isinstance(body, dict):
         return _message_of(body.get("error")) or _message_of(body.get("message"))
     return body if isinstance(body, str) else None
-
-
-def _model(endpoint: Endpoint, name: str, http: httpx2.AsyncClient) -> Model:
-    """Each provider's client takes a second to import, so only the one in use is."""
-    # Given no key, a client would send whichever one it finds in the environment.
-    access: dict[str, Any] = {"api_key": endpoint.api_key or "none", "http_client": http}
-    root = re.sub(r"/v1(beta)?(/openai)?$", "", endpoint.url)
-    match endpoint.provider:
-        case "anthropic":
-            from pydantic_ai.models.anthropic import AnthropicModel
-            from pydantic_ai.providers.anthropic import AnthropicProvider
-
-            return AnthropicModel(name, provider=AnthropicProvider(base_url=root, **access))
-        case "gemini":
-            from pydantic_ai.models.google import GoogleModel
-            from pydantic_ai.providers.google import GoogleProvider
-
-            return GoogleModel(name, provider=GoogleProvider(base_url=root, **access))
-        case "mistral":
-            from pydantic_ai.models.mistral import MistralModel
-            from pydantic_ai.providers.mistral import MistralProvider
-
-            return MistralModel(name, provider=MistralProvider(base_url=root, **access))
-        case "openrouter":
-            from pydantic_ai.models.openrouter import OpenRouterModel
-            from pydantic_ai.providers.openrouter import OpenRouterProvider
-
-            provider = OpenRouterProvider(base_url=endpoint.url, **access)
-            return OpenRouterModel(name, provider=provider)
-        case "ollama":
-            from pydantic_ai.models.ollama import OllamaModel
-            from pydantic_ai.providers.ollama import OllamaProvider
-
-            return OllamaModel(name, provider=OllamaProvider(base_url=endpoint.url, **access))
-        case "azure":
-            from pydantic_ai.models.openai import OpenAIChatModel
-            from pydantic_ai.providers.azure import AzureProvider
-
-            parts = urlsplit(endpoint.url)
-            version = parse_qs(parts.query).get("api-version", [None])[0]
-            resource = f"{parts.scheme}://{parts.netloc}" + "/openai/v1" * (not version)
-            azure = AzureProvider(azure_endpoint=resource, api_version=version, **access)
-            return OpenAIChatModel(name, provider=azure)
-        case _:
-            from pydantic_ai.models.openai import OpenAIChatModel
-            from pydantic_ai.providers.openai import OpenAIProvider
-
-            return OpenAIChatModel(name, provider=OpenAIProvider(base_url=endpoint.url, **access))
 
 
 def _messages(messages: list[dict[str, Any]]) -> Iterator[ai.ModelMessage]:
