@@ -100,8 +100,7 @@ class JudgePrompts:
     def rationale(self, context: JudgeContext, run: JudgeRun) -> ModelRequest:
         """It follows that run's prompt, which a server still has."""
         before = self._opening if run.sampling == "probability" else self.system
-        task = f"Why {run.verdict}? In five words, what does this {self._pack.subject} do or have?"
-        user = context.in_order(run.persona_order) + task
+        user = f"{context.in_order(run.persona_order)}Why {run.verdict}, in five words?"
         if not self._plain:
             user += ' Reply in JSON: {"rationale": "Because it <five words, no figures>"}'
         messages = chat(before, user)
