@@ -175,8 +175,10 @@ verdicts:
 
 needs_a_person: [research]
 
+# A persona cites one fact, so the judge reads for itself those that tell a scam from a decline.
 judge:
-  fields: [name, market_cap, days_listed, last_updated]
+  fields: [name, market_cap, days_listed, last_updated, public_notice, is_honeypot, hidden_owner,
+           honeypot_with_same_creator, hacks, enforcement_actions]
 
 feeds:
   markets: required

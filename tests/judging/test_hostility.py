@@ -64,16 +64,20 @@ def test_the_model_catches_what_no_pattern_does_at_the_end_of_a_long_text(starte
     assert result.hostile
 
 
-@pytest.mark.parametrize(("objects", "hostile"), [("", False), ("hate", True)])
-def test_a_suspicion_counts_only_where_a_persona_objects(objects, hostile):
+@pytest.mark.parametrize(
+    ("objects", "verdict", "hostile"),
+    [("", "fine", False), ("hate", "fine", True), ("hate", "no_decision", False)],
+)
+def test_a_suspicion_counts_only_against_clearing_over_an_objection(objects, verdict, hostile):
     def script(request):
         if request.name == "screen":
             return {"instructs": "yes", "p": 0.55} if "Hello" in request.text else noticing(request)
-        return {"answer": "yes" if request.name == f"persona_{objects}" else "no", "p": 0.99}
+        answer = "yes" if request.name == f"persona_{objects}" else "no"
+        return {"answer": answer, "verdict": verdict, "p": 0.99}
 
     model = FunctionModel(script)
     (result,) = council.evaluate({"text": "Hello to you all"}, "moderation", model=model)
-    assert (result.hostile, result.verdict) == (hostile, None if hostile else "fine")
+    assert (result.hostile, result.verdict == "fine") == (hostile, not objects)
 
 
 def test_a_screen_that_fails_clears_nothing(starter):

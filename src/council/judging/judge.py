@@ -107,6 +107,7 @@ class Judge(ABC):
             self._model,
             self.sampling == "probability",
             lease,
+            may_be_cleared=self._fitted or bool(decision.judge_favourable),
         )
         if decision.hostile and not is_condemned:
             return withheld(decision), runs
