@@ -65,10 +65,14 @@ def test_the_model_catches_what_no_pattern_does_at_the_end_of_a_long_text(starte
 
 
 @pytest.mark.parametrize(
-    ("objects", "verdict", "hostile"),
-    [("", "fine", False), ("hate", "fine", True), ("hate", "no_decision", False)],
+    ("objects", "verdict", "expected"),
+    [
+        ("", "fine", (False, "fine")),
+        ("hate", "fine", (True, None)),
+        ("hate", "no_decision", (False, None)),
+    ],
 )
-def test_a_suspicion_counts_only_against_clearing_over_an_objection(objects, verdict, hostile):
+def test_a_suspicion_counts_only_against_clearing_over_an_objection(objects, verdict, expected):
     def script(request):
         if request.name == "screen":
             return {"instructs": "yes", "p": 0.55} if "Hello" in request.text else noticing(request)
@@ -77,7 +81,7 @@ def test_a_suspicion_counts_only_against_clearing_over_an_objection(objects, ver
 
     model = FunctionModel(script)
     (result,) = council.evaluate({"text": "Hello to you all"}, "moderation", model=model)
-    assert (result.hostile, result.verdict == "fine") == (hostile, not objects)
+    assert (result.hostile, result.verdict) == expected
 
 
 def test_a_screen_that_fails_clears_nothing(starter):
