@@ -133,6 +133,17 @@ def test_two_groups_end_equally_far_from_the_middle(low, high):
     assert first > 0.9
 
 
+@given(st.floats(0.7, 0.99), st.floats(0.001, 0.4))
+def test_an_offset_never_lifts_an_abstention_over_a_verdict(leaning, abstaining):
+    groups = {
+        "good": [{"good": 1 - leaning, "bad": leaning, "no_decision": 1e-6}],
+        "bad": [{"good": 1e-4, "bad": 1 - 1e-4, "no_decision": 1e-6}],
+    }
+    reading = {"good": 1e-6, "bad": 1 - abstaining, "no_decision": abstaining}
+    shares = without_offset(reading, measure_offset(groups))
+    assert shares["bad"] > shares["no_decision"]
+
+
 def test_a_wording_that_the_model_reads_backwards_gets_no_offset():
     assert measure_offset({"yes": [{"yes": 0.2, "no": 0.8}], "no": [{"yes": 0.8, "no": 0.2}]}) == {}
 

@@ -82,8 +82,9 @@ def measure_offset(groups: Mapping[str, Sequence[Mapping[str, float]]]) -> dict[
     rest = logsumexp(scale * (levels - shifts), axis=1)
     for word in sorted(readings[0].keys() - groups.keys()):
         # An answer that is never right, such as `no_decision`, must be rare on these clear cases.
+        # Nor may it gain on any other answer: a model that prefers that one would then abstain.
         lead = np.mean(scale * np.array([one[word] for one in readings]) - rest)
-        offset[word] = max(shifts.mean(), (lead - math.log(_DOUBT)) / scale)
+        offset[word] = max(shifts.max(), (lead - math.log(_DOUBT)) / scale)
     return {word: round(float(value), 3) for word, value in (offset | {SCALE: scale}).items()}
 
 
