@@ -65,7 +65,7 @@ def _answer_at_once(port: int) -> None:
     def since_last_read() -> dict[str, float]:
         return {name: seen.pop(name) for name in list(seen)}
 
-    server = ScriptedServer(note, port=port, vllm="0.32.0", metrics=since_last_read)
+    server = ScriptedServer(note, port=port, vllm="0.36.0", metrics=since_last_read)
     threading.Event().wait()
 
 

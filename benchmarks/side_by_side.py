@@ -25,7 +25,7 @@ from peer_job import peer_job
 
 PEERS = Path(__file__).with_name("peers")
 CONTESTANTS = ("plain", "default", "inspect", "classic")
-_SPENT = """SELECT requests, prompt_tokens - cached_tokens AS uncached, output_tokens AS output,
+_SPENT = """SELECT requests, prompt_tokens - coalesce(cached_tokens, 0) AS uncached, output_tokens AS output,
     subjects, incomplete,
     (SELECT count(*) FROM findings WHERE scan_id = s.scan_id) AS findings,
     (SELECT count(*) FROM persona_results WHERE scan_id = s.scan_id AND reused) AS reused

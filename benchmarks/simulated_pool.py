@@ -92,7 +92,7 @@ def _serve(speeds: dict[int, float], tokens_a_second: float) -> None:
     pools_blocks: set[int] = set()
     for port, speed in speeds.items():
         gpu = Gpu(speed, tokens_a_second, pools_blocks)
-        server = ScriptedServer(gpu.answer, port=port, vllm="0.32.0", metrics=gpu.seen.copy)
+        server = ScriptedServer(gpu.answer, port=port, vllm="0.36.0", metrics=gpu.seen.copy)
         server.requests = deque(maxlen=0)
     threading.Event().wait()
 

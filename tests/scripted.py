@@ -114,6 +114,18 @@ def plain_choice(request, scripted):
     return {"message": {"content": scripted.get("text", text)}, "finish_reason": "stop"}
 
 
+def named_choice(tokens, scripted):
+    """vLLM's reply with no grammar: the token that it `wrote`, then those that were named."""
+    words = list(dict.fromkeys(token.strip().lower() for token in tokens))
+    held, wrote = scripted.get("held", 1), scripted.get("wrote", words[0])
+    p = scripted.get("p", 0.9)
+    shares = dict.fromkeys(words, held * (1 - p) / (len(words) - 1)) | {words[0]: held * p}
+    listed = {wrote: 1 - held} | {token: shares.get(token, 1e-12) for token in tokens}
+    top = [{"token": token, "logprob": math.log(p)} for token, p in listed.items()]
+    tokens = {"content": [top[0] | {"top_logprobs": top}]}
+    return {"message": {"content": wrote}, "finish_reason": "length", "logprobs": tokens}
+
+
 class ScriptedServer:
     def __init__(self, script=None, model="scripted", port=0, **traits):
         self.script = script
@@ -132,6 +144,8 @@ class ScriptedServer:
         assert not traits
         self.requests = []
         self.probes = []
+        self.batches = 0
+        self.tokens = {}
         self.active = self.most_active = 0
         self.port = port
         self._loop = None
@@ -214,9 +228,29 @@ class ScriptedServer:
             return error(401, f"Incorrect key: {headers.get('authorization')}")
         if path == "/v1/models":
             return Raw(200, {"data": [{"id": model, **self.card} for model in self.models]})
+        if path == "/tokenize" and self.vllm and "prompt" in (asked := json.loads(body)):
+            words = re.findall(r"\n| ?\S+", asked["prompt"])
+            ids = [self.tokens.setdefault(word, len(self.tokens)) for word in words]
+            return Raw(200, {"tokens": ids, "token_strs": [w.replace(" ", "Ġ") for w in words]})
+        if path == "/v1/chat/completions/batch" and self.vllm:
+            return await self._answer_batch(json.loads(body), headers)
         if path != "/v1/chat/completions":
             return error(404, "Not found")
-        request = Request(json.loads(body), headers)
+        return await self._answer(Request(json.loads(body), headers))
+
+    async def _answer_batch(self, body, headers):
+        self.batches += 1
+        requests = (Request(body | {"messages": one}, headers) for one in body["messages"])
+        replies = await asyncio.gather(*map(self._answer, requests))
+        for reply in replies:
+            if not (isinstance(reply, Raw) and "usage" in reply.body):
+                return reply
+        choices = [one.body["choices"][0] | {"index": at} for at, one in enumerate(replies)]
+        usages = [one.body["usage"] for one in replies]
+        usage = {name: sum(one[name] for one in usages) for name in usages[0]}
+        return Raw(200, {"choices": choices, "usage": usage})
+
+    async def _answer(self, request):
         (self.probes if request.is_probe else self.requests).append(request)
         self.active += 1
         self.most_active = max(self.most_active, self.active)
@@ -255,6 +289,8 @@ class ScriptedServer:
                 "message": {"tool_calls": [{"id": "1", "function": call}]},
                 "finish_reason": "tool_calls",
             }
+        if named := request.body.get("logprob_token_ids"):
+            return named_choice([*map(list(self.tokens).__getitem__, named)], scripted)
         if request.grammar:
             return plain_choice(request, scripted)
         reply = example(request.schema) if request.schema else {}

@@ -14,7 +14,7 @@ from council.inference.requests import wire_forms
 from helpers import edit, proposals, statuses
 from scripted import Raw, sized
 
-VLLM = "0.32.0"
+VLLM = "0.20.0"
 
 
 def tokens(written, logprob, **top):

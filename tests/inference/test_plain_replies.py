@@ -14,7 +14,7 @@ from council.subjects.wording import Fact
 from helpers import built_in, proposals, rows, statuses
 from scripted import content, error
 
-VLLM = "0.32.0"
+VLLM = "0.20.0"
 
 
 def cites_budget(request):

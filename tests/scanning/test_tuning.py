@@ -111,7 +111,7 @@ def test_a_judge_that_overlooks_its_panel_is_weighed_by_it(serve, pack):
 def test_a_fall_back_to_json_is_filed_as_json(serve, pack, home):
     """The model turns out to think only once the probes are over."""
     thought = content("", "length", reasoning="Well")
-    falling = serve(lambda r: thought if r.grammar and not r.is_probe else None, vllm="0.32.0")
+    falling = serve(lambda r: thought if r.grammar and not r.is_probe else None, vllm="0.20.0")
     assert scan(pack, falling, [GOOD])[0].status == "decided"
     assert "scripted (JSON)" in load_offsets(home / "offsets/starter.json")
     kept = load_offsets(home / "offsets/starter.json").get("scripted", {})

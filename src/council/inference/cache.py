@@ -3,6 +3,7 @@
 import asyncio
 import json
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from sqlite3 import Connection
@@ -59,26 +60,20 @@ class ResponseCache:
         rows = self._database.rows(f"{query} ORDER BY rowid DESC LIMIT 1", served)
         return json.loads(rows[0][0]) if rows else {}
 
-    def get(self, key: str, scope: CacheScope) -> ModelResponse | None:
+    def get(self, keys: Sequence[str], scope: CacheScope) -> list[ModelResponse | None]:
+        """For each key the scan's own response, or else the latest."""
         rows = self._database.rows(
-            "SELECT rowid, scan_id, CAST(answer AS BLOB) FROM answers "
-            "WHERE key = ?1 AND (scan_id = ?2 OR ?3) ORDER BY scan_id = ?2 DESC, rowid DESC LIMIT 1",
-            key,
+            "SELECT scan_id = ?1, rowid, key, CAST(answer AS BLOB) FROM answers "
+            f"WHERE (scan_id = ?1 OR ?2) AND key IN ({', '.join('?' * len(keys))})",
             scope.id,
             not scope.fresh,
+            *keys,
         )
-        if not rows:
-            return None
-        row, scan_id, stored = rows[0]
-        self._used.append(row)
+        best = {key: (is_own, row, stored) for is_own, row, key, stored in sorted(rows)}
+        self._used += [row for _, row, _ in best.values()]
         if len(self._used) >= _TRIM_EVERY:
             self._commit()
-        try:
-            answer = ModelResponse.model_validate_json(stored)
-        except ValidationError:  # Damage inside a row, which SQLite cannot see.
-            return None
-        answer.call.reused = scan_id != scope.id
-        return answer
+        return [_read(best[key][2], not best[key][0]) if key in best else None for key in keys]
 
     def put(self, key: str, scope: CacheScope, response: ModelResponse) -> None:
         stored = response.model_dump_json(exclude_defaults=True)
@@ -129,3 +124,13 @@ class ResponseCache:
         with suppress(StorageError):  # Only the times of use are left to write.
             self._commit()
         self._database.close()
+
+
+def _read(stored: bytes, reused: bool) -> ModelResponse | None:
+    try:
+        response = ModelResponse.model_validate_json(stored)
+    except ValidationError:  # Damage inside a row, which SQLite cannot see.
+        return None
+    if reused:
+        response.call.reused = True
+    return response

@@ -5,6 +5,7 @@ from typing import Any, Protocol
 import aiohttp
 from pydantic_core import to_json
 
+from council.inference.encoder import is_batch
 from council.inference.endpoints import Endpoint
 from council.inference.faults import ServerFaultError, StatusError
 from council.inference.replies import Completion, read_completion
@@ -29,9 +30,8 @@ class ChatClient:
     async def complete(self, body: dict[str, Any]) -> Completion:
         endpoint = self._endpoint
         self._session = self._session or endpoint.session()
-        reply = await endpoint.send(
-            self._session, f"{endpoint.url}/chat/completions", to_json(body)
-        )
+        url = f"{endpoint.url}/chat/completions{'/batch' * is_batch(body)}"
+        reply = await endpoint.send(self._session, url, to_json(body))
         status = reply.status
         if 200 <= status < 300:
             if completion := read_completion(reply.content):

@@ -126,6 +126,7 @@ async def connect(plan: ModelPlan, settings: Settings, progress: Progress) -> di
         info = replace(
             info,
             identity=min(card.identity for card in servers.values()),
+            version=min(card.version for card in servers.values()),
             grammars=all(card.grammars and card.engine == info.engine for card in servers.values()),
         )
         pool = ServerPool(info, [*servers, *dead], plan.settings, settings, progress.warn)

@@ -179,7 +179,7 @@ class EmbeddedModel(Model):
         """For each option, the tokens that can begin it and no other."""
         names = {form: name for name, form in wire_forms(options).items()}
         found: dict[str, list[int]] = {name: [] for name in options}
-        initials, forms = {form[0].lower() for form in names}, list(names)
+        initials, forms = {form[0].lower() for form in names}, tuple(names)
         for token, spelling in enumerate(self._vocabulary.spellings):
             if spelling.lstrip()[:1].lower() in initials and (
                 begun := options_begun_by(spelling, forms)

@@ -1,7 +1,7 @@
 """A request as the body of an OpenAI-style chat completion, less what the servers have refused."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -11,6 +11,8 @@ from council.inference.model import ModelProfile
 from council.inference.requests import ChatMessage, Messages, ModelRequest, schema_of
 from council.settings import ModelSettings
 
+TOKEN_IDS = "logprob_token_ids"
+_VLLM_WITH_TOKEN_IDS = (0, 32)
 _THINKING_TOKENS = 4096
 # Templates differ in what they call the switch, and ignore the name that is not theirs.
 _THINKING = {"chat_template_kwargs": {"enable_thinking": True, "thinking": True}}
@@ -20,6 +22,7 @@ _DISPENSABLE = {
     "max_tokens": r"max_completion_tokens",
     "chat_template_kwargs": r"chat_template_kwargs|chat_template is not supported",
     "reasoning_effort": r"reasoning[_. ]effort",
+    TOKEN_IDS: r"log_?prob",
     "logprobs": r"log_?prob|handle the requested parameters",
     "temperature": r"temperature",
     "seed": r"\bseed\b",
@@ -57,28 +60,35 @@ class ChatEncoder:
         self._top_logprobs = 20
         self._replies_without_logprobs = 0
         self.accepted: set[str] = set()
-        self._refused: set[str] = set()
+        self._refused: set[str] = set() if info.version >= _VLLM_WITH_TOKEN_IDS else {TOKEN_IDS}
 
-    def body(self, request: ModelRequest, count: int = 1) -> dict[str, Any]:
-        messages = _folded(request.messages) if "system" in self._refused else request.messages
+    def wants_tokens(self, request: ModelRequest) -> bool:
+        """Whether to name its options' tokens, which takes the place of a grammar."""
+        return request.is_one_word and TOKEN_IDS not in self._refused
+
+    def body(self, requests: Sequence[ModelRequest], tokens: Sequence[int] = ()) -> dict[str, Any]:
+        """For one call: the samples of a request, or a batch of prompts."""
+        request, are_several = requests[0], requests[0].key != requests[-1].key
         body: dict[str, Any] = {
             "model": self._name,
-            "messages": [*_opening(messages[:-1]), _message(messages[-1])],
+            "messages": list(map(self._turns, requests)) if are_several else self._turns(request),
             "temperature": request.temperature,
             "seed": request.seed,
-            **self._shape(request),
+            **({TOKEN_IDS: tokens} if tokens else self._shape(request)),
         }
-        # A word's first token comes with reading the prompt, so one token costs no decoding.
-        one_token = request.plain and request.options and not request.cut_off
         limit = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
-        body[limit] = (1 if one_token else request.max_tokens) + self._thinking_tokens
-        if count > 1:
-            body["n"] = count
+        body[limit] = (1 if request.is_one_word else request.max_tokens) + self._thinking_tokens
+        if len(requests) > 1 and not are_several:
+            body["n"] = len(requests)
         if request.options:
             body |= {"logprobs": True, "top_logprobs": self._top_logprobs}
         return {
             name: one for name, one in (body | self._extra).items() if name not in self._refused
         }
+
+    def _turns(self, request: ModelRequest) -> list[dict[str, Any]]:
+        messages = _folded(request.messages) if "system" in self._refused else request.messages
+        return [*_opening(messages[:-1]), _message(messages[-1])]
 
     def _shape(self, request: ModelRequest) -> dict[str, Any]:
         bounds = "bounds" not in self._refused
@@ -98,6 +108,10 @@ class ChatEncoder:
 
     def adapt(self, body: dict[str, Any], refusal: str) -> bool:
         """Do without the parameter that a refusal names. False if it names none."""
+        if is_batch(body):
+            # A proxy may pass on only the usual address. And a refusal belongs to one prompt.
+            self._profile.choices = False
+            return True
         if _BOUNDS.search(refusal) and _BOUNDS.search(str(body.get("response_format"))):
             self.refuse("bounds")  # Replies are still held to them here.
             return True
@@ -136,6 +150,12 @@ class ChatEncoder:
             self.refuse("logprobs")
         return doubted
 
+    def doubts_tokens(self, body: dict[str, Any]) -> bool:
+        """Note an invalid reply. A model that never opens with its answer needs the grammar."""
+        if doubted := TOKEN_IDS in body and TOKEN_IDS not in self.accepted:
+            self.refuse(TOKEN_IDS)
+        return doubted
+
     def allow_thinking(self, body: dict[str, Any]) -> bool:
         """Ask a model that thinks not to, and leave it room in case it must. A grammar leaves none."""
         limit = "max_tokens" if "max_tokens" in body else "max_completion_tokens"
@@ -146,6 +166,10 @@ class ChatEncoder:
         self._thinking_tokens = max(self._thinking_tokens, self._room_to_think)
         self._profile.plain = False
         return True
+
+
+def is_batch(body: dict[str, Any]) -> bool:
+    return isinstance(body["messages"][0], list)
 
 
 def _folded(messages: Messages) -> Messages:

@@ -61,6 +61,8 @@ class ModelInfo:
     """It can hold a reply to a grammar."""
     billions: float | None = None
     """Of parameters, where the server tells."""
+    version: tuple[int, ...] = ()
+    """Of vLLM."""
     must_think: bool = False
     """Its template opens a thought, so the first token that it writes is never an answer."""
 
@@ -149,11 +151,10 @@ class Endpoint:
         card = self._choose(self._cards(reply, wanted), wanted)
         llama = card.get("owned_by") == "llamacpp"
         properties = (await self.get(f"{self.root}/props")).json if llama else {}
-        grammars = "total_slots" in properties
+        version: tuple[int, ...] = ()
         if card.get("owned_by") == "vllm":
-            # An older vLLM would accept a grammar and not follow it.
-            version = (await self.get(f"{self.root}/version")).json.get("version")
-            grammars = tuple(map(int, re.findall(r"\d+", str(version))[:2])) >= _VLLM_WITH_GRAMMARS
+            stated = (await self.get(f"{self.root}/version")).json.get("version")
+            version = tuple(map(int, re.findall(r"\d+", str(stated))[:2]))
         slot = properties.get("default_generation_settings", {})
         weights = card.get("meta") or {}
         return ModelInfo(
@@ -164,7 +165,9 @@ class Endpoint:
             engine=self.provider or card.get("owned_by"),
             context=next(filter(None, map(card.get, _CONTEXT_KEYS)), slot.get("n_ctx")),
             slots=properties.get("total_slots"),
-            grammars=grammars,
+            # An older vLLM would accept a grammar and not follow it.
+            grammars="total_slots" in properties or version >= _VLLM_WITH_GRAMMARS,
+            version=version,
             must_think=card.get("owned_by") == "vllm" and await self._opens_a_thought(card["id"]),
             billions=count / 1e9 if isinstance(count := weights.get("n_params"), int) else None,
         )
@@ -178,6 +181,12 @@ class Endpoint:
             if reply.status != 400:
                 break
         return list(map(str, reply.json.get("token_strs") or ()))
+
+    async def token_ids(self, name: str, text: str) -> list[tuple[int, str]]:
+        """A bare text's tokens, each with its spelling. Servers other than vLLM give nothing."""
+        question = {"model": name, "prompt": text, "return_token_strs": True}
+        reply = (await self.get(f"{self.root}/tokenize", json.dumps(question).encode())).json
+        return list(zip(reply.get("tokens") or (), reply.get("token_strs") or (), strict=False))
 
     async def _opens_a_thought(self, name: str) -> bool:
         prompt = "".join(await self.tokens(name, (ChatMessage("user", "Hello"),)))

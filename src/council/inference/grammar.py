@@ -52,10 +52,13 @@ def as_json(text: str, request: ModelRequest) -> str:
     return json.dumps(members)
 
 
+def spellings(words: tuple[str, ...]) -> list[str]:
+    return [form for word in words for form in (word, word[0].swapcase() + word[1:])]
+
+
 @cache
 def _one_word(options: tuple[str, ...]) -> str:
-    spellings = (form for word in options for form in (word, word[0].swapcase() + word[1:]))
-    return f"root ::= {' | '.join(map(_literal, spellings))}"
+    return f"root ::= {' | '.join(map(_literal, spellings(options)))}"
 
 
 @lru_cache(maxsize=1024)

@@ -5,6 +5,7 @@ state belong to one loop, so every caller hands its work to this one.
 """
 
 import asyncio
+import sys
 import threading
 from collections.abc import Callable, Coroutine, Iterable
 from concurrent.futures import CancelledError
@@ -13,12 +14,17 @@ from typing import Any
 
 from council.errors import ScanStoppedError
 
+if sys.platform == "win32":
+    from asyncio import new_event_loop
+else:
+    from uvloop import new_event_loop
+
 
 class EventLoopThread:
     """An event loop on a thread of its own."""
 
     def __init__(self) -> None:
-        self._loop = asyncio.new_event_loop()
+        self._loop = new_event_loop()
         self._thread = threading.Thread(
             target=self._loop.run_forever, name="council-io", daemon=True
         )

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
@@ -30,11 +30,30 @@ class ModelProfile:
     """It makes tool calls of its own. Otherwise it is given the tools as a choice."""
     batches: bool = False
     """It answers different requests together, so they need not take turns."""
+    choices: bool = False
+    """One call can read several prompts, if each wants one word from the same options."""
     context: int | None = None
     billions: float | None = None
     """Of parameters, where that is known."""
     capacity: int = 16
     """How many requests it can work on at once."""
+
+    def calls(self, requests: Sequence[ModelRequest]) -> Iterator[list[ModelRequest]]:
+        """Runs of requests that one call can answer."""
+        group: list[ModelRequest] = []
+        for request in requests:
+            if group and not self.can_follow(group[-1], request):
+                yield group
+                group = []
+            group.append(request)
+        yield from filter(None, [group])
+
+    def can_follow(self, one: ModelRequest, other: ModelRequest) -> bool:
+        if one.key == other.key:
+            return self.samples and other.sample == one.sample + 1
+        # A batch has one seed, so nothing in it may depend on that.
+        are_words = all(each.is_one_word and not each.temperature for each in (one, other))
+        return self.choices and are_words and set(one.options) == set(other.options)
 
 
 @dataclass(eq=False)

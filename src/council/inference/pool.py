@@ -11,17 +11,21 @@ from council.errors import CallError, RefusedError, TooLongError
 from council.hashing import digest
 from council.inference import faults
 from council.inference.clients import ChatClient, Client
-from council.inference.encoder import ChatEncoder
+from council.inference.encoder import ChatEncoder, is_batch
 from council.inference.endpoints import Endpoint, ModelInfo
 from council.inference.health import Health
 from council.inference.loop import gather
 from council.inference.model import Generated, Model, ModelProfile, ServerLease
+from council.inference.option_tokens import OptionTokens
 from council.inference.replies import Completion, parse_choice
-from council.inference.requests import Call, Messages, ModelRequest, ModelResponse, sample_groups
+from council.inference.requests import Call, Messages, ModelRequest, ModelResponse
 from council.inference.routing import Router
 from council.inference.server import Server
 from council.inference.truncation import TruncationGuard
 from council.settings import ModelSettings, Settings
+
+# Earlier ones take batches too, but then do not say how many tokens were cached.
+_VLLM_WITH_BATCHES = (0, 36)
 
 
 class ServerPool(Model):
@@ -46,6 +50,7 @@ class ServerPool(Model):
             plain=embedded or (info.grammars and not own.thinking_tokens and not info.must_think),
             samples=not embedded and not provider,
             tools=not embedded,
+            choices=info.version >= _VLLM_WITH_BATCHES and bool(info.context),
             context=own.context or info.context,
             billions=info.billions,
             capacity=ceiling * len(endpoints),
@@ -60,13 +65,14 @@ class ServerPool(Model):
         self._guard = TruncationGuard(
             trusted=bool(info.context) or provider not in (None, "ollama")
         )
+        self._option_tokens = OptionTokens(info.name)
         self._timeout = settings.timeout
         self._tokeniser = endpoints[0] if info.engine == "vllm" else None
 
     async def generate(
         self, requests: Sequence[ModelRequest], lease: ServerLease | None = None
     ) -> list[Generated]:
-        groups = list(sample_groups(requests, self.profile.samples))
+        groups = list(self.profile.calls(requests))
         if lease is None:
             return [one for own in await gather(map(self._on_its_own, groups)) for one in own]
         return [one for group in groups for one in await self._draw(group, lease)]
@@ -87,18 +93,18 @@ class ServerPool(Model):
         for server in self.router.servers:
             await server.close()
 
-    async def _on_its_own(self, samples: list[ModelRequest]) -> list[Generated]:
-        with ServerLease(prefix=samples[0].messages[0].content) as lease:
-            return await self._draw(samples, lease)
+    async def _on_its_own(self, requests: list[ModelRequest]) -> list[Generated]:
+        with ServerLease(prefix=requests[0].messages[0].content) as lease:
+            return await self._draw(requests, lease)
 
-    async def _draw(self, samples: list[ModelRequest], lease: ServerLease) -> list[Generated]:
+    async def _draw(self, requests: list[ModelRequest], lease: ServerLease) -> list[Generated]:
         """Learning what a server lacks is no failure, so that takes further calls here."""
         drawn: list[Generated] = []
-        while missing := samples[len(drawn) :]:
-            together = (
-                self.profile.samples and missing[-1].seed - missing[0].seed == len(missing) - 1
-            )
-            asked = missing if together else missing[:1]
+        while missing := requests[len(drawn) :]:
+            asked = next(self.profile.calls(missing))
+            # A server numbers the seeds of one prompt's samples itself.
+            if asked[0].key == asked[-1].key and asked[-1].seed - asked[0].seed != len(asked) - 1:
+                asked = asked[:1]
             try:
                 with suppress(faults.AdaptedError):
                     drawn += await self._attempt(asked, lease)
@@ -106,9 +112,10 @@ class ServerPool(Model):
                 drawn += [error] * len(asked)
         return drawn
 
-    async def _attempt(self, samples: list[ModelRequest], lease: ServerLease) -> list[Generated]:
-        request, profile = samples[0], self.profile
-        self._refuse_overlong(request)
+    async def _attempt(self, requests: list[ModelRequest], lease: ServerLease) -> list[Generated]:
+        request, profile = requests[0], self.profile
+        for one in requests:
+            self._refuse_overlong(one)
         if lease.server is None or lease.server.trouble:
             lease.release()
             self.health.require_up()
@@ -117,11 +124,14 @@ class ServerPool(Model):
             raise faults.ProfileChangedError
         server = lease.server
         assert server is not None
-        body = self._encoder.body(request, len(samples))
+        tokens: list[int] = []
+        if self._encoder.wants_tokens(request):
+            tokens = await self._option_tokens.of(request.options, server.endpoint)
+        body = self._encoder.body(requests, tokens)
         seconds = self.health.deadline(request.time_outs)
         try:
             completion, latency = await self._send(server, body, seconds)
-            if completion.spent_on_thinking and self._encoder.allow_thinking(body):
+            if not tokens and completion.spent_on_thinking and self._encoder.allow_thinking(body):
                 raise faults.AdaptedError("the model thinks before it answers")
             await self._guard.check(body, completion, lambda other: self._resend(server, other))
         except faults.AdaptedError:
@@ -131,10 +141,15 @@ class ServerPool(Model):
             lease.failed_on = server
             lease.release()
             raise
-        if len(completion.choices) < len(samples):
+        if is_batch(body) and len(completion.choices) != len(requests):
+            profile.choices = False  # It cannot be told which answer is whose.
+            return []
+        if len(completion.choices) < len(requests):
             self._encoder.refuse("n")
-        drawn = self._read(samples, completion, latency)
+        drawn = self._read(requests, completion, latency, constrained=not tokens)
         if invalid := next((one for one in drawn if isinstance(one, faults.AttemptError)), None):
+            if self._encoder.doubts_tokens(body):
+                return []
             self.health.note_failure(server, invalid, seconds)
             if isinstance(invalid, faults.NoProbabilitiesError) and self._encoder.doubts_logprobs():
                 return []
@@ -144,16 +159,20 @@ class ServerPool(Model):
         return drawn
 
     def _read(
-        self, samples: list[ModelRequest], completion: Completion, latency: float
+        self,
+        requests: list[ModelRequest],
+        completion: Completion,
+        latency: float,
+        constrained: bool,
     ) -> list[Generated]:
         drawn: list[Generated] = []
-        choices = list(zip(samples, completion.choices, strict=False))
+        choices = list(zip(requests, completion.choices, strict=False))
         for at, (request, choice) in enumerate(choices):
             # The choices of one call share its tokens, so that sums stay right.
             share = {name: (total + at) // len(choices) for name, total in completion.usage.items()}
             call = Call(model=self.name, seed=request.seed, latency_ms=latency * 1000, **share)
             try:
-                drawn.append(ModelResponse(**parse_choice(choice, request), call=call))
+                drawn.append(ModelResponse(**parse_choice(choice, request, constrained), call=call))
             except (faults.InvalidReplyError, RefusedError) as error:
                 drawn.append(error)
         return drawn
@@ -163,7 +182,7 @@ class ServerPool(Model):
     ) -> tuple[Completion, float]:
         if self._rate:
             await self._rate.acquire()
-        self.spent["requests"] += 1
+        self.spent["requests"] += len(body["messages"]) if is_batch(body) else 1
         started = time.monotonic()
         completion = await server.complete(body, self._encoder, seconds)
         self.spent.update(completion.usage)
@@ -175,7 +194,7 @@ class ServerPool(Model):
     async def _try_out(self, server: Server, request: ModelRequest, seconds: float) -> None:
         """A real completion, past the router: vLLM's /health stays green when its engine hangs."""
         await server.endpoint.describe(self.name)  # llama.cpp would answer for any model's name.
-        body = self._encoder.body(request)
+        body = self._encoder.body([request])
         parse_choice((await self._send(server, body, seconds))[0].choices[0], request)
 
     def _refuse_overlong(self, request: ModelRequest) -> None:

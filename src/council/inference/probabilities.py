@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from council.inference.faults import InvalidReplyError
@@ -13,7 +14,7 @@ _TELLING_BOUND = 1e-3
 
 
 def option_probabilities(
-    tokens: Sequence[dict[str, Any]], key: str, options: Sequence[str]
+    tokens: Sequence[dict[str, Any]], key: str, options: tuple[str, ...]
 ) -> dict[str, float]:
     """Read where the value of `key` starts, or at the first token if the reply is a bare word.
 
@@ -65,7 +66,8 @@ def _probability(logprob: float | None) -> float:
     return 0.0 if logprob is None else math.exp(min(logprob, 0.0))
 
 
-def options_begun_by(beginning: str, options: Sequence[str]) -> list[str]:
+@lru_cache(maxsize=4096)
+def options_begun_by(beginning: str, options: tuple[str, ...]) -> list[str]:
     word, closed, _ = beginning.lstrip(" Ġ▁").lower().partition('"')
     return [
         option

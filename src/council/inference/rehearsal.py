@@ -12,7 +12,6 @@ from council.inference.requests import (
     Messages,
     ModelRequest,
     ModelResponse,
-    sample_groups,
     schema_of,
 )
 from council.inference.truncation import weight
@@ -49,11 +48,11 @@ class RehearsedModel(CachedModel):
     async def generate(
         self, requests: Sequence[ModelRequest], lease: ServerLease | None = None
     ) -> list[Generated]:
-        stored = list(map(self._stored, requests))
+        stored = self._stored(requests)
         new = [request for request, found in zip(requests, stored, strict=True) if not found]
         reused = [request for request, found in zip(requests, stored, strict=True) if found]
-        self._asked += [group[0].messages for group in sample_groups(new, self.profile.samples)]
-        self._tally["reused_requests"] += len(list(sample_groups(reused, self.profile.samples)))
+        self._asked += self._prompts_of(new)
+        self._tally["reused_requests"] += len(self._prompts_of(reused))
         self._tally["output_tokens"] += sum(map(_output_tokens, new))
         chance = random.Random(str(lease and lease.priority)).random()
         return [
@@ -74,6 +73,11 @@ class RehearsedModel(CachedModel):
             requests=len(asked), prompt_tokens=round(scale * sum(map(_rough_tokens, asked)))
         )
         return cost
+
+    def _prompts_of(self, requests: Sequence[ModelRequest]) -> list[Messages]:
+        """Samples that are drawn together share one."""
+        calls = ({one.key: one.messages for one in call} for call in self.profile.calls(requests))
+        return [messages for call in calls for messages in call.values()]
 
     def _guessed(self, request: ModelRequest, chance: float) -> ModelResponse:
         shapes = schema_of(request.reply)["properties"]

@@ -1,10 +1,11 @@
 """Reading a chat completion."""
 
-import json
 import re
+from functools import cache
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
+from pydantic_core import from_json
 
 from council.errors import RefusedError
 from council.inference.faults import (
@@ -39,7 +40,7 @@ class Completion(NamedTuple):
 
 def read_completion(content: bytes) -> Completion | None:
     try:
-        body = json.loads(content)
+        body = from_json(content)
         choices = sorted(body["choices"], key=lambda choice: choice.get("index", 0))
         counts = body.get("usage") or {}
         usage = {
@@ -55,17 +56,23 @@ def read_completion(content: bytes) -> Completion | None:
             unlisted = counts.get("total_tokens") or 0
             unlisted -= usage["prompt_tokens"] + usage["output_tokens"]
             return Completion(choices, usage, bool(thought) or unlisted > 0)
-    except ValueError, LookupError, TypeError, AttributeError, RecursionError:
+    except ValueError, LookupError, TypeError, AttributeError:
         pass
     return None
 
 
-def parse_choice(choice: dict[str, Any], request: ModelRequest) -> dict[str, Any]:
+def parse_choice(
+    choice: dict[str, Any], request: ModelRequest, constrained: bool = True
+) -> dict[str, Any]:
     """The fields of a response, from one choice. Under a grammar, an option's start is enough."""
     message, ending = choice["message"], choice.get("finish_reason")
     if message.get("refusal") or ending == "content_filter":
         reason = " ".join(str(message.get("refusal") or "its content filter stopped it").split())
         raise RefusedError(f"the provider refused the request ({reason[:400].rstrip('.')})")
+    if not constrained:  # Whatever it wrote, the likeliest option is its answer.
+        shares = _probabilities(choice, request)
+        reply = {_key_of(request.reply): max(shares, key=shares.__getitem__)}
+        return {"reply": reply, "probabilities": shares}
     # A server that waits for a thought's end, where a schema allows none, files the reply as one.
     written = _text(message) or (_thought(message) if ending == "stop" else "")
     content = _FENCE.sub("", _THOUGHTS.sub("", written))
@@ -78,19 +85,28 @@ def parse_choice(choice: dict[str, Any], request: ModelRequest) -> dict[str, Any
         return {"tool_calls": _tool_calls(message, request)}
     if not names:
         return {"reply": validated(as_json(content, request), request.reply).model_dump()}
-    key = next(iter(request.reply.model_fields))
-    written = begun[0] if len(begun) == 1 else getattr(validated(content, request.reply), key)
+    key = _key_of(request.reply)
+    answer = names[begun[0] if len(begun) == 1 else getattr(validated(content, request.reply), key)]
+    if not (shares := _probabilities(choice, request))[answer]:
+        raise InvalidReplyError("the token probabilities give none to the answer that was written")
+    return {"reply": {key: answer}, "probabilities": shares}
+
+
+def _probabilities(choice: dict[str, Any], request: ModelRequest) -> dict[str, float]:
+    forms = wire_forms(request.options)
     try:
         tokens = (choice.get("logprobs") or {}).get("content") or []
         if not any(token.get("top_logprobs") for token in tokens):
             raise NoProbabilitiesError("the reply has no token probabilities")
-        shares = option_probabilities(tokens, key, list(names))
+        shares = option_probabilities(tokens, _key_of(request.reply), tuple(forms.values()))
     except LookupError, TypeError, AttributeError:
         raise InvalidReplyError("the reply's token probabilities are malformed") from None
-    if not shares[written]:
-        raise InvalidReplyError("the token probabilities give none to the answer that was written")
-    probabilities = {names[form]: share for form, share in shares.items()}
-    return {"reply": {key: names[written]}, "probabilities": probabilities}
+    return {name: shares[form] for name, form in forms.items()}
+
+
+@cache
+def _key_of(reply: type[Reply]) -> str:
+    return next(iter(reply.model_fields))
 
 
 def _text(message: dict[str, Any]) -> str:

@@ -1,7 +1,6 @@
 """What is asked of a model, and what comes back."""
 
-from collections.abc import Iterator, Sequence
-from copy import copy
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from string import ascii_uppercase
@@ -116,6 +115,11 @@ class ModelRequest:
         )
 
     @property
+    def is_one_word(self) -> bool:
+        """Its first token answers it. That comes with the prompt, and costs no decoding."""
+        return self.plain and bool(self.options) and not self.cut_off
+
+    @property
     def text(self) -> str:
         return "\n".join(message.content for message in self.messages)
 
@@ -124,8 +128,8 @@ class ModelRequest:
 
     def varied(self, **changes: Any) -> Self:
         """Another sample or attempt of the same request, which keeps its key."""
-        twin = copy(self)
-        vars(twin).update(changes, key=self.key)
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), **changes, key=self.key)
         return twin
 
 
@@ -193,18 +197,6 @@ def wire_forms(options: tuple[str, ...]) -> dict[str, str]:
         return {option: option for option in options}
     lettered = zip(ascii_uppercase, options, strict=False)
     return {name: f"{letter}) {name}" for letter, name in lettered}
-
-
-def sample_groups(requests: Sequence[ModelRequest], together: bool) -> Iterator[list[ModelRequest]]:
-    """Runs of samples that one call can draw, if the model draws samples `together`."""
-    group: list[ModelRequest] = []
-    for request in requests:
-        follows = group and (request.key, request.sample) == (group[-1].key, group[-1].sample + 1)
-        if group and not (together and follows):
-            yield group
-            group = []
-        group.append(request)
-    yield from filter(None, [group])
 
 
 def one_of(words: tuple[str, ...]) -> Any:

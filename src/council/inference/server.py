@@ -135,7 +135,7 @@ class Server:
             )
         if _NO_ROOM.search(text):
             return AdaptedError(text) if encoder.allow_thinking(body) else TruncatedReplyError(text)
-        if status in (400, 403, 404, 422) and encoder.adapt(body, text):
+        if status in (400, 403, 404, 405, 422) and encoder.adapt(body, text):
             return AdaptedError(text)
         # Once the key has worked, a 403 is about one prompt, as from a provider's moderation.
         if status == 401 or (status == 403 and self.last_success is None):

@@ -15,7 +15,7 @@ from council.inference.fingerprints import Fingerprint, alike
 from council.inference.model import Generated, Model, ServerLease, WrapperModel
 from council.inference.offsets import ANY_QUESTION, FINGERPRINT, Offsets, label_of, without_offset
 from council.inference.replies import validated
-from council.inference.requests import ModelRequest, ModelResponse, sample_groups
+from council.inference.requests import ModelRequest, ModelResponse
 
 # The most attempts that a request may lose to each kind of failure. An outage uses up few: the
 # pool ejects a server that fails for everyone, and requests then wait for it.
@@ -87,7 +87,7 @@ class RetryingModel(WrapperModel):
             return await self._until_answered(requests, lease)
         # One after another, so that each is cached as it arrives, and none follows a failure.
         generated: list[Generated] = []
-        for group in sample_groups(requests, self.profile.samples):
+        for group in self.profile.calls(requests):
             generated += await self._until_answered(group, lease)
             if failure := next((one for one in generated if isinstance(one, CallError)), None):
                 return generated + [failure] * (len(requests) - len(generated))
@@ -150,25 +150,39 @@ class CachedModel(WrapperModel):
         self._cache = cache
         self._scope = scope
         self._prefix = digest(weights, seed)[:12]
+        self._asking: dict[str, asyncio.Event] = {}
 
     async def generate(
         self, requests: Sequence[ModelRequest], lease: ServerLease | None = None
     ) -> list[Generated]:
-        found: list[Generated | None] = list(map(self._stored, requests))
+        keys = list(map(self._key, requests))
+        # Subjects often share a slice, and a question that is being asked is not asked again.
+        while asking := next((self._asking[key] for key in keys if key in self._asking), None):
+            if lease:
+                lease.release()  # That request may be waiting for this very place.
+            await asking.wait()
+        found: list[Generated | None] = [*self._cache.get(keys, self._scope)]
         if missing := [at for at, response in enumerate(found) if response is None]:
-            generated = await self.wrapped.generate([requests[at] for at in missing], lease)
-            for at, one in zip(missing, generated, strict=True):
-                found[at] = one
-                if isinstance(one, ModelResponse):
-                    self._cache.put(self._key(requests[at]), self._scope, one)
-            await self._cache.flush()
+            asked = dict.fromkeys((keys[at] for at in missing), done := asyncio.Event())
+            self._asking |= asked
+            try:
+                generated = await self.wrapped.generate([requests[at] for at in missing], lease)
+                for at, one in zip(missing, generated, strict=True):
+                    found[at] = one
+                    if isinstance(one, ModelResponse):
+                        self._cache.put(keys[at], self._scope, one)
+                await self._cache.flush()
+            finally:
+                for key in asked:
+                    del self._asking[key]
+                done.set()
         return [one for one in found if one is not None]
 
     def _key(self, request: ModelRequest) -> str:
         return f"{self._prefix}{request.key}/{request.sample}"
 
-    def _stored(self, request: ModelRequest) -> ModelResponse | None:
-        return self._cache.get(self._key(request), self._scope)
+    def _stored(self, requests: Sequence[ModelRequest]) -> list[ModelResponse | None]:
+        return self._cache.get(list(map(self._key, requests)), self._scope)
 
 
 class CheckedModel(WrapperModel):

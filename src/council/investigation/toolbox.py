@@ -92,7 +92,7 @@ class Toolbox:
             "tool", tool.name, tool.description, subject.id, subject.snapshot, step.arguments
         )
         scope, responses = CacheScope(scan_id, fresh=True), self._runtime.cache
-        if not (kept := responses.get(key, scope)):
+        if not (kept := responses.get([key], scope)[0]):
             began, seconds = time.monotonic(), tool.timeout or self._settings.tool_timeout
             try:
                 async with asyncio.timeout(seconds):

@@ -93,9 +93,9 @@ class Judge(ABC):
     ) -> tuple[Decision, list[JudgeRun]]:
         scored = [name for name in self._pack.personas if context.panel[name].status == "scored"]
         orders = persona_orders(scored, self._pack.judge.runs, self._seed)
+        requests = [self._request(prompts, context, order, at) for at, order in enumerate(orders)]
         runs = []
-        for at, order in enumerate(orders):
-            response = await self._model.answer(self._request(prompts, context, order, at), lease)
+        for order, response in zip(orders, await self._model.answers(requests, lease), strict=True):
             how: dict[str, Any] = {"sampling": self.sampling, "persona_order": order}
             runs.append(JudgeRun(**self._read(response, context), **how, call=response.call))
         decision = agreement_gate(self._pack, runs)
