@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from council.tasks import scan as tasks
 from council.tasks.common import IN_PROCESS, Local
 from prefect import flow, unmapped
+from prefect.context import SettingsContext, get_settings_context
 from prefect.futures import as_completed
 from prefect.runtime import flow_run
-from prefect.settings import temporary_settings
 from prefect.utilities.annotations import quote
 
 from council.pipeline import Batch, Results, settled
@@ -59,6 +59,10 @@ class JudgeSubflows:
         self._waiting: dict[Future[Results], Batch] = {}
         self._opening = threading.Lock()
         self._error: BaseException | None = None
+        # Made once, since Prefect reads all its settings anew for each change.
+        context = get_settings_context()
+        self._profile = context.profile
+        self._settings = context.settings.copy_with_update(_NO_HEARTBEAT)
 
     def __call__(self, council: Council, batch: Batch) -> Results:
         own = Future[Results]()
@@ -74,7 +78,7 @@ class JudgeSubflows:
         try:
             if self._error:  # After an error that stops the scan, no further subflow is opened.
                 raise self._error
-            with temporary_settings(_NO_HEARTBEAT):
+            with SettingsContext(profile=self._profile, settings=self._settings):
                 judge_flow(sorted(batch.number for batch in panels.batches.values()), Local(panels))
         except BaseException as error:
             self._error = getattr(error, "stop", None) or error

@@ -3,8 +3,13 @@
 import hashlib
 import json
 
+_encode = json.JSONEncoder(separators=(",", ":"), default=str).encode
+
 
 def digest(*parts: object) -> str:
     """32 hex digits that depend on the parts' JSON form, key order included."""
-    encoded = json.dumps(parts, separators=(",", ":"), default=str).encode()
-    return hashlib.blake2b(encoded, digest_size=16).hexdigest()
+    return digest_of_text(_encode(parts))
+
+
+def digest_of_text(text: str) -> str:
+    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=16).hexdigest()

@@ -1,9 +1,12 @@
 """How the library tells its caller what is going on."""
 
 import logging
+import math
 import threading
+import time
 
 logger = logging.getLogger("council")
+_SHOW_EVERY_SECONDS = 0.05
 
 
 class Progress:
@@ -27,12 +30,17 @@ class Counting:
         self.total = total
         self._progress = progress
         self._activity = activity
+        self._shown_at = -math.inf
         self._turn = threading.Lock()
 
     def advance(self, units: float = 1) -> None:
         with self._turn:
             self.done += units
-            self._progress.step(self._activity, self.done, self.total)
+            # Showing each of thousands of small steps a second would slow the work down.
+            is_finished = self.done >= self.total * (1 - 1e-9)
+            if (now := time.monotonic()) - self._shown_at > _SHOW_EVERY_SECONDS or is_finished:
+                self._shown_at = now
+                self._progress.step(self._activity, self.done, self.total)
 
 
 def duration(seconds: float) -> str:

@@ -1,6 +1,7 @@
 """What a recent vLLM offers: named tokens' probabilities, and many prompts in one request."""
 
 import asyncio
+import zlib
 
 import pytest
 
@@ -29,7 +30,7 @@ def test_batches_of_named_tokens_give_what_single_requests_under_a_grammar_give(
     assert scores(scanned(recent, starter)) == pytest.approx(scores(scanned(older, starter)))
     choices = [one for one in recent.requests if one.body.get("logprobs")]
     assert all(one.body[IDS] and not one.grammar for one in choices)
-    assert (recent.batches, older.batches) == (len(choices) / 3, 0)
+    assert 0 == older.batches < recent.batches < len(choices) / 3
     assert sorted(one.prompt for one in recent.requests) == sorted(
         one.prompt for one in older.requests
     )
@@ -48,6 +49,23 @@ def test_a_batch_keeps_each_answer_with_its_prompt_and_the_sum_of_their_tokens(s
     assert rows("SELECT requests, prompt_tokens FROM scans") == [
         [len(server.received), sum(len(one.prompt) // 4 for one in server.received)]
     ]
+
+
+def test_one_refused_prompt_fails_no_other_subject_of_its_batch(serve, starter):
+    subjects = proposals(9)
+    subjects[4]["summary"] = "A forbidden plan."
+    server = serve(lambda r: error(400, "No") if "forbidden" in r.prompt else None, vllm=RECENT)
+    results = council.evaluate(subjects, starter, endpoint=server.url)
+    assert statuses(results) == ["decided"] * 4 + ["incomplete"] + ["decided"] * 4
+
+
+def test_subjects_that_share_a_request_get_their_own_answers(serve, starter):
+    def by_prompt(request):
+        return {"p": 0.6 + zlib.crc32(request.prompt.encode()) % 35 / 100}
+
+    together, alone = (serve(by_prompt, vllm=version) for version in (RECENT, "0.32.0"))
+    assert scores(scanned(together, starter, 40)) == scores(scanned(alone, starter, 40))
+    assert 0 == alone.batches < together.batches < 100
 
 
 @pytest.mark.parametrize("status", [400, 403, 404, 405])

@@ -110,7 +110,7 @@ class ChatEncoder:
         """Do without the parameter that a refusal names. False if it names none."""
         if is_batch(body):
             # A proxy may pass on only the usual address. And a refusal belongs to one prompt.
-            self._profile.choices = False
+            self._profile.prompts = False
             return True
         if _BOUNDS.search(refusal) and _BOUNDS.search(str(body.get("response_format"))):
             self.refuse("bounds")  # Replies are still held to them here.

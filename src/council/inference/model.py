@@ -30,8 +30,8 @@ class ModelProfile:
     """It makes tool calls of its own. Otherwise it is given the tools as a choice."""
     batches: bool = False
     """It answers different requests together, so they need not take turns."""
-    choices: bool = False
-    """One call can read several prompts, if each wants one word from the same options."""
+    prompts: bool = False
+    """One call can hold several prompts, if they want the same kind of reply."""
     context: int | None = None
     billions: float | None = None
     """Of parameters, where that is known."""
@@ -52,8 +52,9 @@ class ModelProfile:
         if one.key == other.key:
             return self.samples and other.sample == one.sample + 1
         # A batch has one seed, so nothing in it may depend on that.
-        are_words = all(each.is_one_word and not each.temperature for each in (one, other))
-        return self.choices and are_words and set(one.options) == set(other.options)
+        is_greedy = not (one.temperature or other.temperature)
+        are_words = self.prompts and is_greedy and one.is_one_word and other.is_one_word
+        return are_words and set(one.options) == set(other.options)
 
 
 @dataclass(eq=False)

@@ -10,6 +10,7 @@ from aiolimiter import AsyncLimiter
 from council.errors import CallError, RefusedError, TooLongError
 from council.hashing import digest
 from council.inference import faults
+from council.inference.batching import BatchingClient
 from council.inference.clients import ChatClient, Client
 from council.inference.encoder import ChatEncoder, is_batch
 from council.inference.endpoints import Endpoint, ModelInfo
@@ -50,7 +51,7 @@ class ServerPool(Model):
             plain=embedded or (info.grammars and not own.thinking_tokens and not info.must_think),
             samples=not embedded and not provider,
             tools=not embedded,
-            choices=info.version >= _VLLM_WITH_BATCHES and bool(info.context),
+            prompts=info.version >= _VLLM_WITH_BATCHES and bool(info.context),
             context=own.context or info.context,
             billions=info.billions,
             capacity=ceiling * len(endpoints),
@@ -58,7 +59,10 @@ class ServerPool(Model):
         identity = digest(info.identity, own.extra_body, own.thinking_tokens)[:16]
         super().__init__(info.name, profile, identity)
         self.router = Router(
-            [Server(at, _client(at, info.name, own), ceiling, settings.timeout) for at in endpoints]
+            [
+                Server(at, _client(at, info.name, own, profile), ceiling, settings.timeout)
+                for at in endpoints
+            ]
         )
         self.health = Health(info.name, self.router, settings, self._try_out, warn)
         self._encoder = ChatEncoder(own, info, profile, warn)
@@ -72,10 +76,10 @@ class ServerPool(Model):
     async def generate(
         self, requests: Sequence[ModelRequest], lease: ServerLease | None = None
     ) -> list[Generated]:
-        groups = list(self.profile.calls(requests))
-        if lease is None:
-            return [one for own in await gather(map(self._on_its_own, groups)) for one in own]
-        return [one for group in groups for one in await self._draw(group, lease)]
+        if lease:
+            return await self._draw(requests, lease)
+        calls = self.profile.calls(requests)
+        return [one for own in await gather(map(self._on_its_own, calls)) for one in own]
 
     async def count_tokens(self, messages: Messages) -> int | None:
         return len(await self._tokeniser.tokens(self.name, messages)) if self._tokeniser else None
@@ -97,7 +101,7 @@ class ServerPool(Model):
         with ServerLease(prefix=requests[0].messages[0].content) as lease:
             return await self._draw(requests, lease)
 
-    async def _draw(self, requests: list[ModelRequest], lease: ServerLease) -> list[Generated]:
+    async def _draw(self, requests: Sequence[ModelRequest], lease: ServerLease) -> list[Generated]:
         """Learning what a server lacks is no failure, so that takes further calls here."""
         drawn: list[Generated] = []
         while missing := requests[len(drawn) :]:
@@ -142,7 +146,7 @@ class ServerPool(Model):
             lease.release()
             raise
         if is_batch(body) and len(completion.choices) != len(requests):
-            profile.choices = False  # It cannot be told which answer is whose.
+            profile.prompts = False  # It cannot be told which answer is whose.
             return []
         if len(completion.choices) < len(requests):
             self._encoder.refuse("n")
@@ -206,9 +210,9 @@ class ServerPool(Model):
             )
 
 
-def _client(endpoint: Endpoint, name: str, own: ModelSettings) -> Client:
+def _client(endpoint: Endpoint, name: str, own: ModelSettings, profile: ModelProfile) -> Client:
     if not endpoint.provider:
-        return ChatClient(endpoint)
+        return BatchingClient(ChatClient(endpoint), profile)
     from council.inference.hosted import HostedClient  # It takes a second to import.
 
     return HostedClient(endpoint, name, own)

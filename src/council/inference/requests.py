@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, create_model
 
-from council.hashing import digest
+from council.hashing import digest, digest_of_text
 
 
 def _not_blank(text: str) -> str:
@@ -106,13 +106,10 @@ class ModelRequest:
     @cached_property
     def key(self) -> str:
         """Of all that determines its answer, apart from the sample and what a retry varies."""
-        return digest(
-            _opening_key(self.messages[:-1]),
-            self.messages[-1],
-            _schema_key(self.reply),
-            (self.temperature, self.options, self.plain, self.run),
-            [(tool.name, tool.description, _schema_key(tool.parameters)) for tool in self.tools],
-        )
+        role, question, *calls = self.messages[-1]
+        wanted = (self.reply, self.tools, self.options, self.plain, self.temperature, self.run)
+        setting = _setting_key(self.messages[:-1], *wanted, role, *calls)
+        return digest_of_text(setting + question)
 
     @property
     def is_one_word(self) -> bool:
@@ -154,8 +151,8 @@ class Call(Usage):
 class ModelResponse(BaseModel):
     """A valid answer to one request."""
 
-    reply: dict[str, Any] = {}
-    probabilities: dict[str, float] = {}
+    reply: dict[str, Any] = Field(default_factory=dict)
+    probabilities: dict[str, float] = Field(default_factory=dict)
     """Of each option. They add up to 1."""
     tool_calls: tuple[ToolCall, ...] = ()
     call: Call
@@ -238,11 +235,10 @@ def schema_of(reply: type[Reply], bounds: bool = True) -> dict[str, Any]:
     return inline(schema)
 
 
-@cache
-def _schema_key(reply: type[Reply]) -> str:
-    return digest(schema_of(reply))
-
-
-@lru_cache(maxsize=256)
-def _opening_key(messages: Messages) -> str:
-    return digest(messages)
+@lru_cache(maxsize=4096)
+def _setting_key(
+    before: Messages, reply: type[Reply], tools: tuple[ToolSpec, ...], *rest: object
+) -> str:
+    """Of all but a request's last words, which many requests share."""
+    offered = [(tool.name, tool.description, schema_of(tool.parameters)) for tool in tools]
+    return digest(before, schema_of(reply), offered, rest)

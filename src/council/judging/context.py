@@ -110,9 +110,10 @@ def _findings(pack: Pack, subject: Subject, result: PersonaResult, seen: set[str
     """The evidence as its persona read it, or the persona's words if the judge has `seen` that."""
     if not result.findings or is_silent(pack, result):
         return
-    facts = slice_of(subject, pack, result.persona_id)
     for finding in filter(lambda one: one.supported, result.findings):
-        cited = (fact for fact in facts if fact.field in set(finding.fields) - seen)
+        unseen = set(finding.fields) - seen
+        facts = slice_of(subject, pack, result.persona_id) if unseen else ()
+        cited = (fact for fact in facts if fact.field in unseen)
         quotes = " ".join(evidence_in_words(fact, finding.passage) for fact in cited)
         if words := quotes or finding.why:
             yield f"{result.title} found: {words}"

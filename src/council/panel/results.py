@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import median
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from council.inference.requests import Call
 from council.settings import Sampling
@@ -67,7 +67,7 @@ class PersonaResult(BaseModel):
     model: str | None = None
     sampling: Sampling | None = None
     parts: int = 1
-    clauses: list[tuple[int, int, list[float]]] = []
+    clauses: list[tuple[int, int, list[float]]] = Field(default_factory=list)
     """Of a document that it searched, where each clause that it read lies, and its samples."""
     unanswered: int = 0
     """Further clauses, on which its model gave no valid answer."""

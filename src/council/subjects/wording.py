@@ -35,7 +35,7 @@ def facts_of(
 
     With `exact`, a coarse field has its own figure, and not its step.
     """
-    specs = {name: pack.fields[name] for name in fields}
+    specs, today = {name: pack.fields[name] for name in fields}, subject.as_of.date()
     known = specs.keys() & subject.fields.keys()
     earlier = {compare.field for name in known if (compare := specs[name].compare)} & known
     facts = []
@@ -43,7 +43,7 @@ def facts_of(
         if name in known and name not in earlier:
             compared = spec.compare and spec.compare.field in earlier
             before = subject.fields[spec.compare.field] if spec.compare and compared else None
-            text = describe(subject.fields[name], spec, subject.as_of.date(), before, exact)
+            text = describe(subject.fields[name], spec, today, before, exact)
             facts.append(Fact(name, pack.labels[name], text, spec.long))
         elif spec.absent and name in subject.empty:
             facts.append(Fact(name, pack.labels[name], spec.absent))
