@@ -36,6 +36,12 @@ class Served:
         read = load.prompt_tokens or 0  # llama.cpp counts only what it had to read.
         return (load.prefix_queries or read) - (load.prefix_hits or 0), load.output_tokens or 0
 
+    def count_tokens(self, text: str) -> int:
+        """By vLLM's tokenizer. Other servers give 0."""
+        asked = {"model": self.model, "prompt": text}
+        reply = httpx.post(f"{self.root}/tokenize", json=asked, trust_env=False, timeout=60)
+        return int(reply.json().get("count", 0))
+
 
 Cold = Callable[[], AbstractContextManager[Served]]
 

@@ -27,6 +27,7 @@ PEERS = Path(__file__).with_name("peers")
 CONTESTANTS = ("plain", "default", "inspect", "classic")
 _SPENT = """SELECT requests, prompt_tokens - coalesce(cached_tokens, 0) AS uncached, output_tokens AS output,
     subjects, incomplete,
+    (SELECT string_agg(saw, chr(10)) FROM persona_results WHERE scan_id = s.scan_id) AS slices,
     (SELECT count(*) FROM findings WHERE scan_id = s.scan_id) AS findings,
     (SELECT count(*) FROM persona_results WHERE scan_id = s.scan_id AND reused) AS reused
 FROM scans AS s ORDER BY started_at DESC LIMIT 1"""
@@ -71,11 +72,25 @@ def run_council(cold: served.Cold, file: str, *options: str) -> Record:
     with measured(cold) as (server, row):
         os.environ["COUNCIL_API_KEY"] = server.key
         row["seconds"] = timed(COUNCIL, "scan", file, "--endpoint", server.root, *options)[0]
-    return row | one_row(_SPENT)
+        row |= one_row(_SPENT)
+        row["floor"] = server.count_tokens(row.pop("slices"))
+    return row
 
 
-def runs_of(name: str, cold: served.Cold, subjects: list[Record]) -> Iterator[tuple[str, Record]]:
+def measure_offsets(cold: served.Cold) -> None:
+    """As a model's first use does, once. That is no part of a night's work."""
+    with cold() as server:
+        os.environ["COUNCIL_API_KEY"] = server.key
+        seconds = timed(COUNCIL, "scan", "--limit", "1", "--endpoint", server.root)[0]
+    print(f"The first use, which measures offsets, took {seconds:.0f} s.")
+
+
+def runs_of(
+    name: str, cold: served.Cold, subjects: list[Record], offsets: Path
+) -> Iterator[tuple[str, Record]]:
     with scratch_home() as home:
+        if offsets.exists():
+            offsets.copy_into(home)
         file = write_assets(home / "first.jsonl", subjects)
         if name == "plain":
             yield "plain asyncio", run_peer(sys.executable, "plain.py", cold, file)
@@ -99,7 +114,9 @@ def print_table(runs: dict[str, list[Record]]) -> None:
     best = min(peers, default=float("nan"))
     print(
         "| | seconds | verdicts an hour | against the faster peer | requests | uncached prompt tokens "
-        "| output tokens | findings | reused slices | incomplete |\n" + "|---" * 10 + "|"
+        "| output tokens | uncached + 4 × output | findings | reused slices | incomplete |\n"
+        + "|---" * 11
+        + "|"
     )
     for name, own in runs.items():
         cells = [
@@ -112,10 +129,13 @@ def print_table(runs: dict[str, list[Record]]) -> None:
                 f"{each(name, f'server_{kind}'):,.0f} ({each(name, kind):,.0f})"
                 for kind in ("uncached", "output")
             ),
+            f"{each(name, 'server_uncached') + 4 * each(name, 'server_output'):,.0f}",
             *(f"{each(name, figure):.1f}" for figure in ("findings", "reused")),
             f"{each(name, 'incomplete'):.0%}",
         ]
         print(f"| {' | '.join(cells)} |")
+    if "council" in runs and (floor := each("council", "floor")):
+        print(f"Reading each slice once would take {floor:,.0f} tokens.")
 
 
 def main() -> None:
@@ -127,10 +147,17 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=CONTESTANTS, default=CONTESTANTS)
     given, pool_arguments = parser.parse_known_args()
     runs = defaultdict(list)
-    with prefect_server(), getattr(served, given.server)(given.model, pool_arguments) as cold:
+    with (
+        prefect_server(),
+        getattr(served, given.server)(given.model, pool_arguments) as cold,
+        scratch_home() as first,
+    ):
+        measure_offsets(cold)
         for turn in range(given.rounds):
             for contestant in given.only[:: -1 if turn % 2 else 1]:
-                for name, run in runs_of(contestant, cold, assets(given.subjects)):
+                for name, run in runs_of(
+                    contestant, cold, assets(given.subjects), first / "offsets"
+                ):
                     print(name, run, file=sys.stderr)
                     runs[name].append(run)
     print_table(runs)
