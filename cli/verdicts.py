@@ -29,7 +29,8 @@ def print_scan(scan: "Scan", format: Format) -> None:
     results = zip(scan.checkpoint.results(), scan.kept or repeat({}), strict=False)
     if format is Format.table:
         _print_table(list(islice(results, MOST_TABLE_ROWS)), scan.recorder.counts, scan.discussions)
-        if scan.recorder.counts["decided"]:
+        # A terminal has shown it already, among the notes.
+        if scan.recorder.counts["decided"] and not console().is_terminal:
             console().print(inert(scan.notice), style="dim")
         return
     held = {(one.subject_id, one.snapshot): one.answer or one.status for one in scan.discussions}

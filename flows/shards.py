@@ -119,7 +119,7 @@ class _Attempt:
 
 def judge_in_shards(scan: Scan, shards: int) -> None:
     """Subjects are dealt out in turn, so that every worker begins with those of highest priority."""
-    unfinished = scan.checkpoint.unfinished()
+    unfinished = scan.unfinished()
     counting = Counting(scan.progress, "Judging", len(unfinished))
     with get_client(sync_client=True) as client, showing_progress(counting):
         dispatcher = _Dispatcher(scan, client, counting)

@@ -13,8 +13,8 @@ from council import pipeline
 from council.feeds.stored import Pull
 from council.pipeline import Batch, Results, Scores, Trails
 from council.runtime import Council
+from council.scanning.intake import Intake
 from council.scanning.job import ScanJob
-from council.scanning.scan import Scan
 from council.scanning.sink import BatchResult, ResultSink
 
 if TYPE_CHECKING:
@@ -41,13 +41,14 @@ def pull(job: ScanJob) -> Pull:
 
 
 @step("load", "load the input")
-def load(scan: Scan) -> None:
-    get_run_logger().info("Loaded %d subjects.", scan.load())
+def load(intake: Intake, part: range) -> None:
+    intake.load(part)
+    get_run_logger().info("Loaded %d subjects.", len(part))
 
 
 @step("check", "check the data")
-def check(scan: Scan) -> None:
-    get_run_logger().info("Rejected %d subjects.", scan.check())
+def check(intake: Intake, part: range) -> None:
+    get_run_logger().info("Rejected %d subjects.", intake.check(part))
 
 
 @task(name="persona", task_run_name="{persona_id} reads batch {batch.number}", **_RETRIED)

@@ -7,13 +7,14 @@
 """
 
 import contextvars
+import time
 from asyncio import CancelledError
-from collections import deque
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from council.errors import CouncilError, ScanStoppedError, listed
@@ -29,6 +30,7 @@ from council.panel.results import PersonaResult
 from council.panel.scorers import SCORERS, Scorer
 from council.progress import Counting
 from council.runtime import Council
+from council.scanning.intake import Intake
 from council.scanning.job import ScanJob
 from council.scanning.method import Method
 from council.scanning.scan import Scan, open_scan
@@ -47,9 +49,10 @@ RETRIES = 2
 """How often a step is repeated while it lacks answers. Those that it has come from the cache."""
 PANEL_SHARE = 0.7
 """About how much of a subject's time the personas take."""
-_LARGEST_BATCH = 64
+_USUAL_BATCH = 64
+_SECONDS_A_BATCH = 5
 _FEWEST_AT_ONCE = 2
-_MOST_AT_ONCE = 48
+_MOST_SUBJECTS_AT_ONCE = 2048
 _LOOK_EVERY_SECONDS = 0.25
 
 
@@ -235,8 +238,8 @@ class Steps:
     """Who runs each step. By default this process does, with no Prefect."""
 
     pull: Callable[[ScanJob], Pull] = ScanJob.pull_feeds
-    load: Callable[[Scan], object] = Scan.load
-    check: Callable[[Scan], object] = Scan.check
+    load: Callable[[Intake, range], object] = Intake.load
+    check: Callable[[Intake, range], object] = Intake.check
     score: Callable[[Council, Batch], list[Scores]] = _score_here
     """Every persona's scores."""
     gate: Callable[[Council, Batch, Sequence[Scores]], tuple[Batch, Results]] = gate
@@ -257,18 +260,16 @@ HERE = Steps()
 def run_scan(job: ScanJob, steps: Steps = HERE, run_id: str | None = None) -> Scan:
     """One scan, from its source to the history. However it ends, the history says how."""
     pull = steps.pull(job) if job.dataset is None else job.stored_pull
-    with open_scan(job, pull, run_id) as scan:
-        steps.load(scan)
-        steps.check(scan)
+    with open_scan(job, pull, run_id) as scan, scan.intake.running(steps.load, steps.check):
         if steps.delegate:
             steps.delegate(scan)
         else:
-            run_batches(scan.council(), scan.checkpoint.unfinished(), scan, steps, job.toolbox)
+            run_batches(scan.council(), scan.unfinished(), scan, steps, job.toolbox)
     if job.options.reach:
-        count = scan.checkpoint.count_investigated()
+        investigated = scan.checkpoint.count_investigated()
         scan.progress.note(
-            f"Investigated {count:,} of {scan.dataset.count:,}."
-            + " None was unsettled, or no tool applied to it." * (not count)
+            f"Investigated {investigated:,} of {scan.dataset.count:,}."
+            + " None was unsettled, or no tool applied to it." * (not investigated)
         )
     steps.show_results(scan)
     if job.options.escalate:
@@ -384,26 +385,34 @@ def each_batch(
     """
     council, models = replace(council, advance=counting.advance), set(council.models.values())
     # Small batches for a slow engine, so that its results are stored every few minutes.
-    size = min(_LARGEST_BATCH, 4 * sum(model.profile.capacity for model in models))
-    waiting = deque(
-        enumerate((positions[at : at + size] for at in range(0, len(positions), size)), 1)
-    )
-    running: set[Future[object]] = set()
+    least = min(_USUAL_BATCH, 4 * sum(model.profile.capacity for model in models))
+    running: dict[Future[object], int] = {}
+    numbers, taken, began = count(1), 0, time.monotonic()
 
     def run(number: int, own: Sequence[int]) -> object:
         return work(council, Batch(number, {at: subject_at(at) for at in own}))
 
+    def has_room() -> bool:
+        starved = all(model.is_starved for model in models)
+        is_within_memory = sum(running.values()) < _MOST_SUBJECTS_AT_ONCE
+        return len(running) < _FEWEST_AT_ONCE or (starved and is_within_memory)
+
+    def next_size() -> int:
+        """Larger for a fast pool, since each batch costs a dozen of Prefect's tasks."""
+        pace = counting.done / max(time.monotonic() - began, _SECONDS_A_BATCH)
+        return max(least, min(4 * least, int(pace * _SECONDS_A_BATCH)))
+
     council.tell_of_offsets()
     counting.advance(0)
-    with ThreadPoolExecutor(_MOST_AT_ONCE, "council-batch") as threads:
+    with ThreadPoolExecutor(_MOST_SUBJECTS_AT_ONCE // _USUAL_BATCH, "council-batch") as threads:
         try:
-            while waiting or running:
-                starved = all(model.is_starved for model in models)
-                if waiting and len(running) < (_MOST_AT_ONCE if starved else _FEWEST_AT_ONCE):
+            while taken < len(positions) or running:
+                if taken < len(positions) and has_room():
+                    own = positions[taken : (taken := taken + next_size())]
                     context = contextvars.copy_context()  # Prefect finds the flow run through it.
-                    running.add(threads.submit(context.run, partial(run, *waiting.popleft())))
-                done, running = wait(running, _LOOK_EVERY_SECONDS, FIRST_COMPLETED)
-                for batch in done:
+                    running[threads.submit(context.run, run, next(numbers), own)] = len(own)
+                for batch in wait(running, _LOOK_EVERY_SECONDS, FIRST_COMPLETED).done:
+                    del running[batch]
                     batch.result()
         except BaseException:
             council.runtime.loop.stop()

@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from itertools import batched
 from pathlib import Path
 from secrets import token_hex
 from sqlite3 import Connection
@@ -42,8 +43,8 @@ class State(BaseModel):
     fresh: bool = False
     method: dict[str, Any] = {}
     """What must stay the same when the scan is resumed."""
-    loaded: bool = False
     checked: bool = False
+    """All subjects are loaded, and those that fail the data checks are marked."""
     journal_files: int = 0
     spent: dict[str, int] = {}
     samplings: list[str] = []
@@ -111,13 +112,11 @@ class Checkpoint:
         with self._transaction():
             pass
 
-    def add_subjects(self, subjects: Iterable[Subject]) -> None:
-        with self._transaction() as database:
-            rows = ((at, subject.model_dump_json()) for at, subject in enumerate(subjects, 1))
-            database.executemany("INSERT OR REPLACE INTO subjects VALUES (?, ?)", rows)
-        # Set only after the rows are in: on a full disk, the state is saved without them.
-        self.state.loaded = True
-        self.save()
+    def add_subjects(self, subjects: Iterable[tuple[int, Subject]]) -> None:
+        rows = ((position, subject.model_dump_json()) for position, subject in subjects)
+        for page in batched(rows, _PAGE, strict=False):  # Results are stored in between.
+            with self._transaction() as database:
+                database.executemany("INSERT OR REPLACE INTO subjects VALUES (?, ?)", page)
 
     def reject(self, causes: Mapping[int, str]) -> None:
         with self._transaction() as database:
@@ -136,14 +135,6 @@ class Checkpoint:
     def subject(self, position: int) -> Subject:
         stored = self._rows("SELECT subject FROM subjects WHERE position = ?", position)
         return Subject.model_validate_json(stored[0][0])
-
-    def unfinished(self) -> list[int]:
-        """The positions of subjects with no result, or an incomplete one."""
-        rows = self._rows(
-            "SELECT position FROM subjects LEFT JOIN results USING (position) "
-            "WHERE coalesce(status, 'incomplete') = 'incomplete' ORDER BY position"
-        )
-        return [position for (position,) in rows]
 
     def statuses(self) -> dict[int, str]:
         return dict(self._rows("SELECT position, status FROM results"))

@@ -17,10 +17,10 @@ from council.judging.clauses import with_clauses
 from council.judging.gates import reading_gate, why_unfit
 from council.learning.fit import UNCHECKED
 from council.learning.store import stored_fits
-from council.panel.reading import ReadingCost, cost_in_words, reading_cost
 from council.runtime import Council
 from council.scanning.checkpoint import Checkpoint
 from council.scanning.fitted import FitInUse, LapsedFit, Methods
+from council.scanning.intake import Intake
 from council.scanning.job import ScanJob
 from council.scanning.method import Method
 from council.scanning.recorder import Recorder
@@ -29,8 +29,6 @@ from council.subjects.subject import Subject
 
 if TYPE_CHECKING:
     from council.deliberation.results import DiscussionResult
-
-_CHECKED_AT_ONCE = 10_000
 
 
 class Scan:
@@ -45,6 +43,7 @@ class Scan:
         """Of each row, the cells that the output is to carry."""
         self.checkpoint = self._open_checkpoint()
         job.stack.callback(self.checkpoint.close)
+        self.intake = Intake(job, self.dataset, self.checkpoint)
         self.id = self.checkpoint.scan_id
         self.scope = CacheScope(self.id, self.checkpoint.state.fresh)
         row: dict[str, Any] = {
@@ -64,42 +63,6 @@ class Scan:
         self._fit: FitInUse | LapsedFit | None = None
         self._turn = threading.Lock()
 
-    def load(self) -> int:
-        if not self.checkpoint.state.loaded:
-            self.checkpoint.add_subjects(self.dataset.subjects(self.checkpoint.state.started_at))
-        return self.dataset.count
-
-    def check(self) -> int:
-        """Mark the rows that fail the pack's data checks, and return how many do."""
-        if self.checkpoint.state.checked:
-            return self.recorder.counts["rejected"]
-        from council.subjects.checks import find_rejections  # It takes seconds to import.
-
-        rejected, costs = 0, dict[int, ReadingCost]()
-
-        def costed(position: int) -> Subject:
-            if cost := reading_cost(self.pack, subject := self.checkpoint.subject(position)):
-                costs[position] = cost
-            return subject
-
-        positions = range(1, self.dataset.count + 1)
-        for start in range(0, len(positions), _CHECKED_AT_ONCE):
-            chunk = positions[start : start + _CHECKED_AT_ONCE]
-            causes = find_rejections(
-                map(costed, chunk),
-                self.pack,
-                self.runtime.settings.max_subject_characters,
-            )
-            self.checkpoint.reject({chunk[row]: cause for row, cause in causes.items()})
-            rejected += len(causes)
-            for row in causes:
-                costs.pop(chunk[row], None)
-        if costs:
-            self.progress.note(cost_in_words(list(costs.values())))
-        self.checkpoint.state.checked = True
-        self.checkpoint.save()
-        return rejected
-
     @property
     def notice(self) -> str:
         """What stands behind its convictions."""
@@ -113,7 +76,7 @@ class Scan:
 
     def council(self) -> Council:
         """Its models are probed if a subject needs them, or a resumed scan must be held to them."""
-        unfinished = map(self.subject, self.checkpoint.unfinished())
+        unfinished = map(self.subject, self.unfinished())
         return self.runtime.council(
             self.pack,
             self.scope,
@@ -125,7 +88,12 @@ class Scan:
         )
 
     def subject(self, position: int) -> Subject:
-        return self.checkpoint.subject(position)
+        return self.intake.subject(position)
+
+    def unfinished(self) -> list[int]:
+        """The positions of subjects with no result, or an incomplete one."""
+        statuses, positions = self.checkpoint.statuses(), range(1, self.dataset.count + 1)
+        return [at for at in positions if statuses.get(at, "incomplete") == "incomplete"]
 
     def record(self, batch: BatchResult) -> None:
         """The fit, then the history."""

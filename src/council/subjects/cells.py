@@ -28,8 +28,8 @@ class UnreadableCellError(ValueError):
 
 
 def as_text(cell: object) -> str:
-    if isinstance(cell, float) and cell.is_integer():
-        return str(int(cell))
+    if isinstance(cell, int | float):
+        return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
     if isinstance(cell, list | dict):
         cell = json.dumps(cell, ensure_ascii=False, default=str)
     # Half of an emoji, as an API that cuts text leaves it, cannot be stored or sent.

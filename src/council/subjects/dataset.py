@@ -2,7 +2,7 @@
 
 import reprlib
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from datetime import datetime
 from decimal import Decimal
@@ -120,7 +120,7 @@ class Dataset:
             *([f"Columns left: {listed(left, most=200)}"] if left else ()),
         ]
 
-    def subjects(self, now: datetime) -> Iterator[Subject]:
+    def subjects(self, now: datetime) -> Generator[Subject]:
         """Every row as a subject that its id and as-of time tell apart from the others.
 
         `now` is the as-of time of rows without one.
