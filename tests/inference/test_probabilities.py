@@ -22,7 +22,7 @@ def token(text, **alternatives):
 
 def test_spellings_add_up_and_other_words_are_left_out():
     tokens = [token("Yes", **{"Yes": 0.3, " yes": 0.3, "No": 0.2, "Not": 0.1, "The": 0.1})]
-    assert option_probabilities(tokens, "answer", ["yes", "no"]) == pytest.approx(
+    assert option_probabilities(tokens, "answer", ("yes", "no")) == pytest.approx(
         {"yes": 0.75, "no": 0.25}
     )
 
@@ -30,18 +30,18 @@ def test_spellings_add_up_and_other_words_are_left_out():
 def test_the_value_is_found_after_thoughts_and_inside_a_token():
     start = [token('<think>"answer": "no"</think>'), token('{"answer":')]
     tokens = [*start, token(' "yes', **{' "yes': 0.8, ' "no': 0.2}), token('"}')]
-    assert option_probabilities(tokens, "answer", ["yes", "no"])["yes"] == pytest.approx(0.8)
+    assert option_probabilities(tokens, "answer", ("yes", "no"))["yes"] == pytest.approx(0.8)
 
 
 def test_a_token_that_starts_two_options_is_followed():
     tokens = [token("s", s=0.5, hype=0.5), token("pam", pam=0.8, cam=0.2)]
-    found = option_probabilities(tokens, "verdict", ["spam", "scam", "hype"])
+    found = option_probabilities(tokens, "verdict", ("spam", "scam", "hype"))
     assert found == pytest.approx({"spam": 0.4, "scam": 0.1, "hype": 0.5})
 
 
 def test_no_probability_is_made_up():
     with pytest.raises(InvalidReplyError):
-        option_probabilities([token("Maybe", Maybe=0.9, The=0.1)], "answer", ["yes", "no"])
+        option_probabilities([token("Maybe", Maybe=0.9, The=0.1)], "answer", ("yes", "no"))
 
 
 @given(
@@ -64,7 +64,7 @@ def test_the_answer_store_keeps_to_its_size_and_keeps_what_is_used(tmp_path):
     for number in range(20_000):
         store.put(str(number), scope, answer)
         asyncio.run(store.flush())
-        assert store.get("0", scope) == answer
-    assert store.get("1", scope) is None
+        assert store.get(["0"], scope) == [answer]
+    assert store.get(["1"], scope) == [None]
     store.close()
     assert sum(file.stat().st_size for file in tmp_path.glob("answers*")) < 1.5e6

@@ -54,7 +54,7 @@ class ModelProfile:
         # A batch has one seed, so nothing in it may depend on that.
         is_greedy = not (one.temperature or other.temperature)
         are_words = self.prompts and is_greedy and one.is_one_word and other.is_one_word
-        return are_words and set(one.options) == set(other.options)
+        return are_words and sorted(one.options) == sorted(other.options)
 
 
 @dataclass(eq=False)

@@ -21,7 +21,7 @@ def option_probabilities(
     Spellings of an option (" Yes", "yes") add up, and what is no option is left out.
     """
     text = "".join(token["token"] for token in tokens)
-    openings = list(re.finditer(rf'"{key}"[\sĠĊ▁]*:[\sĠĊ▁]*"', text))
+    openings = list(re.finditer(rf'"{key}"[\sĠĊ▁]*:[\sĠĊ▁]*"', text)) if key in text else []
     start = openings[-1].end() if openings else 0
     mass = dict.fromkeys(options, 0.0)
     reach = 1.0  # The probability of the tokens that the reply has followed so far.
@@ -31,18 +31,20 @@ def option_probabilities(
         here, position = position, position + len(token["token"])
         if position <= start:
             continue
-        alternatives = [(top["token"], top["logprob"]) for top in token.get("top_logprobs") or ()]
-        listed = len(alternatives)
-        bound = min([bound, *(_probability(logprob) for _, logprob in alternatives)])
-        if token["token"] not in dict(alternatives):
-            alternatives.append((token["token"], token["logprob"]))
+        alternatives = [
+            (top["token"], _probability(top["logprob"])) for top in token.get("top_logprobs") or ()
+        ]
+        listed, shares = len(alternatives), dict(alternatives)
+        bound = min(bound, *shares.values(), 1)
+        if token["token"] not in shares:
+            alternatives.append((token["token"], _probability(token["logprob"])))
         syntax, written = text[here:start], text[start:here]
-        for rank, (alternative, logprob) in enumerate(alternatives):
+        for rank, (alternative, share) in enumerate(alternatives):
             if alternative.startswith(syntax):
                 fitting = options_begun_by(written + alternative[len(syntax) :], options)
                 if len(fitting) == 1:
-                    mass[fitting[0]] += reach * _probability(logprob)
-                    among_the_top += reach * _probability(logprob) * (rank < listed)
+                    mass[fitting[0]] += reach * share
+                    among_the_top += reach * share * (rank < listed)
         if len(options_begun_by(text[start:position], options)) < 2:
             break
         reach *= _probability(token["logprob"])

@@ -6,6 +6,7 @@ import re
 # or from square ones ([INST], [gMASK], ]~b]). A look-alike keeps the text readable and the token
 # inert, and the same swap stops a subject from closing the fence.
 _OPENING_ANGLE = re.compile(r"<(?=[^\s\d=]|\s*/|\s+data\b)", re.IGNORECASE)
+_BRACKET = re.compile(r"[<\[\]]")
 _SQUARE_TOKEN = re.compile(r"\[(?=/?[gs]?[A-Z_]{3,}\]|e~\[)|\](?=~!?b[\[\]])")
 # Control characters, and the invisible "tag" letters that can hide a whole sentence.
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\U000e0000-\U000e007f]")
@@ -26,6 +27,8 @@ def tries_to_break_out(text: str) -> bool:
 
 
 def defuse(text: str) -> str:
+    if text.isprintable() and not _BRACKET.search(text):  # As nearly every line is.
+        return text.strip()
     visible = _OPENING_ANGLE.sub("‹", _INVISIBLE.sub("", text))
     inert = _SQUARE_TOKEN.sub(lambda bracket: "⟦" if bracket[0] == "[" else "⟧", visible)
     # Indented, a later line cannot pose as another field.

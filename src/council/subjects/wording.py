@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from datetime import date
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from council.packs.spec import FieldSpec, Pack
@@ -35,18 +36,19 @@ def facts_of(
 
     With `exact`, a coarse field has its own figure, and not its step.
     """
-    specs, today = {name: pack.fields[name] for name in fields}, subject.as_of.date()
-    known = specs.keys() & subject.fields.keys()
-    earlier = {compare.field for name in known if (compare := specs[name].compare)} & known
+    specs, labels, values, today = pack.fields, pack.labels, subject.fields, subject.as_of.date()
+    known = {name: specs[name] for name in fields if name in values or name in subject.empty}
+    comparisons = (spec.compare for name, spec in known.items() if name in values)
+    earlier = {one.field for one in comparisons if one} & known.keys() & values.keys()
     facts = []
-    for name, spec in specs.items():
-        if name in known and name not in earlier:
-            compared = spec.compare and spec.compare.field in earlier
-            before = subject.fields[spec.compare.field] if spec.compare and compared else None
-            text = describe(subject.fields[name], spec, today, before, exact)
-            facts.append(Fact(name, pack.labels[name], text, spec.long))
-        elif spec.absent and name in subject.empty:
-            facts.append(Fact(name, pack.labels[name], spec.absent))
+    for name, spec in known.items():
+        if name not in values:
+            facts += [Fact(name, labels[name], spec.absent)] if spec.absent else []
+        elif name not in earlier:
+            compare = spec.compare
+            before = values[compare.field] if compare and compare.field in earlier else None
+            text = describe(values[name], spec, today, before, exact)
+            facts.append(Fact(name, labels[name], text, spec.long))
     return facts
 
 
@@ -134,8 +136,10 @@ def _amount(value: float) -> str:
     return _rounded(value, 3)
 
 
+@lru_cache(maxsize=4096)
 def _rounded(value: float, digits: int) -> str:
     """Whole when large, else to so many significant digits, and never with an exponent."""
+    value += 0  # The cache takes -0.0 for 0.0.
     if abs(value) >= 10 ** (digits - 1):
         return f"{value:,.0f}"
     return f"{Decimal(f'{value:.{digits}g}'):f}"
