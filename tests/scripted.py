@@ -18,6 +18,8 @@ from urllib.parse import urlsplit
 from council.inference.fingerprints import probes
 
 HANG, DROP = "hang", "drop"
+# All servers share one vocabulary. An id also holds its word's place, which keeps options in order.
+_WORDS, _PLACE = {}, 10_000
 PROBES = {
     request.messages[-1].content
     for sampling in ("probability", "classic")
@@ -145,7 +147,6 @@ class ScriptedServer:
         self.requests = []
         self.probes = []
         self.batches = 0
-        self.tokens = {}
         self.active = self.most_active = 0
         self.port = port
         self._loop = None
@@ -230,7 +231,7 @@ class ScriptedServer:
             return Raw(200, {"data": [{"id": model, **self.card} for model in self.models]})
         if path == "/tokenize" and self.vllm and "prompt" in (asked := json.loads(body)):
             words = re.findall(r"\n| ?\S+", asked["prompt"])
-            ids = [self.tokens.setdefault(word, len(self.tokens)) for word in words]
+            ids = [at * _PLACE + _WORDS.setdefault(w, len(_WORDS)) for at, w in enumerate(words)]
             return Raw(200, {"tokens": ids, "token_strs": [w.replace(" ", "Ġ") for w in words]})
         if path == "/v1/chat/completions/batch" and self.vllm:
             return await self._answer_batch(json.loads(body), headers)
@@ -290,7 +291,8 @@ class ScriptedServer:
                 "finish_reason": "tool_calls",
             }
         if named := request.body.get("logprob_token_ids"):
-            return named_choice([*map(list(self.tokens).__getitem__, named)], scripted)
+            words = list(_WORDS)
+            return named_choice([words[token % _PLACE] for token in named], scripted)
         if request.grammar:
             return plain_choice(request, scripted)
         reply = example(request.schema) if request.schema else {}
