@@ -1,11 +1,11 @@
 """Reading a chat completion."""
 
+import json
 import re
 from functools import cache
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
-from pydantic_core import from_json
 
 from council.errors import RefusedError
 from council.inference.faults import (
@@ -40,7 +40,7 @@ class Completion(NamedTuple):
 
 def read_completion(content: bytes) -> Completion | None:
     try:
-        body = from_json(content)
+        body = json.loads(content)
         choices = sorted(body["choices"], key=lambda choice: choice.get("index", 0))
         counts = body.get("usage") or {}
         usage = {
@@ -56,7 +56,7 @@ def read_completion(content: bytes) -> Completion | None:
             unlisted = counts.get("total_tokens") or 0
             unlisted -= usage["prompt_tokens"] + usage["output_tokens"]
             return Completion(choices, usage, bool(thought) or unlisted > 0)
-    except ValueError, LookupError, TypeError, AttributeError:
+    except ValueError, LookupError, TypeError, AttributeError, RecursionError:
         pass
     return None
 

@@ -235,7 +235,7 @@ def schema_of(reply: type[Reply], bounds: bool = True) -> dict[str, Any]:
     return inline(schema)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def _setting_key(
     before: Messages, reply: type[Reply], tools: tuple[ToolSpec, ...], *rest: object
 ) -> str:

@@ -157,14 +157,18 @@ class CachedModel(WrapperModel):
     ) -> list[Generated]:
         keys = list(map(self._key, requests))
         # Subjects often share a slice, and a question that is being asked is not asked again.
-        while asking := next((self._asking[key] for key in keys if key in self._asking), None):
+        # If that fails, all who waited ask at once, so that they do not time out one by one.
+        for asking in {self._asking[key] for key in keys if key in self._asking}:
             if lease:
                 lease.release()  # That request may be waiting for this very place.
             await asking.wait()
         found: list[Generated | None] = [*self._cache.get(keys, self._scope)]
         if missing := [at for at, response in enumerate(found) if response is None]:
-            asked = dict.fromkeys((keys[at] for at in missing), done := asyncio.Event())
-            self._asking |= asked
+            asked, done = (
+                {keys[at] for at in missing if keys[at] not in self._asking},
+                asyncio.Event(),
+            )
+            self._asking |= dict.fromkeys(asked, done)
             try:
                 generated = await self.wrapped.generate([requests[at] for at in missing], lease)
                 for at, one in zip(missing, generated, strict=True):
