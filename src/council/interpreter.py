@@ -10,7 +10,8 @@ from contextlib import contextmanager
 def tuned_for_scanning() -> Iterator[None]:
     threshold, interval = gc.get_threshold(), sys.getswitchinterval()
     # At its default, the garbage collector takes up to a third of the time.
-    gc.set_threshold(100_000)
+    # Full collections must still come often: Prefect's finished runs hold each batch in a cycle.
+    gc.set_threshold(100_000, 3, 3)
     # By default, the loop waits 5 ms after each socket call while another thread stores a batch.
     sys.setswitchinterval(0.0002)
     try:
