@@ -158,7 +158,7 @@ def cost(documents: dict[str, list[Row]], work: Path, other: str) -> None:
 
 def huge(data: Path, work: Path) -> None:
     every = paragraphs(half(data, "contracts", True) + half(data, "contracts", False))
-    file = write(work / "huge.pdf", (every * 2)[: len(every) * 21 // 20])
+    file = write(work / "huge.pdf", (every * 2)[: len(every) * 13 // 10])
     with scratch_home(), instant_server() as server:
         seconds, megabytes = timed(
             COUNCIL, "scan", str(file), "--pack", "contracts", "--endpoint", server
