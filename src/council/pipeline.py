@@ -408,7 +408,8 @@ def each_batch(
         try:
             while taken < len(positions) or running:
                 if taken < len(positions) and has_room():
-                    own = positions[taken : (taken := taken + next_size())]
+                    own = positions[taken : taken + next_size()]
+                    taken += len(own)
                     context = contextvars.copy_context()  # Prefect finds the flow run through it.
                     running[threads.submit(context.run, run, next(numbers), own)] = len(own)
                 for batch in wait(running, _LOOK_EVERY_SECONDS, FIRST_COMPLETED).done:

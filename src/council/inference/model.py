@@ -42,13 +42,13 @@ class ModelProfile:
         """Runs of requests that one call can answer."""
         group: list[ModelRequest] = []
         for request in requests:
-            if group and not self.can_follow(group[-1], request):
+            if group and not self._can_follow(group[-1], request):
                 yield group
                 group = []
             group.append(request)
         yield from filter(None, [group])
 
-    def can_follow(self, one: ModelRequest, other: ModelRequest) -> bool:
+    def _can_follow(self, one: ModelRequest, other: ModelRequest) -> bool:
         if one.key == other.key:
             return self.samples and other.sample == one.sample + 1
         # A batch has one seed, so nothing in it may depend on that.

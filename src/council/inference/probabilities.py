@@ -35,7 +35,7 @@ def option_probabilities(
             (top["token"], _probability(top["logprob"])) for top in token.get("top_logprobs") or ()
         ]
         listed, shares = len(alternatives), dict(alternatives)
-        bound = min(bound, *shares.values(), 1)
+        bound = min([bound, *shares.values()])
         if token["token"] not in shares:
             alternatives.append((token["token"], _probability(token["logprob"])))
         syntax, written = text[here:start], text[start:here]

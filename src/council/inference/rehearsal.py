@@ -48,7 +48,7 @@ class RehearsedModel(CachedModel):
     async def generate(
         self, requests: Sequence[ModelRequest], lease: ServerLease | None = None
     ) -> list[Generated]:
-        stored = self._stored(requests)
+        stored = self._cache.get(list(map(self._key, requests)), self._scope)
         new = [request for request, found in zip(requests, stored, strict=True) if not found]
         reused = [request for request, found in zip(requests, stored, strict=True) if found]
         self._asked += self._prompts_of(new)

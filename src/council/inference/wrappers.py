@@ -164,10 +164,8 @@ class CachedModel(WrapperModel):
             await asking.wait()
         found: list[Generated | None] = [*self._cache.get(keys, self._scope)]
         if missing := [at for at, response in enumerate(found) if response is None]:
-            asked, done = (
-                {keys[at] for at in missing if keys[at] not in self._asking},
-                asyncio.Event(),
-            )
+            asked = {keys[at] for at in missing if keys[at] not in self._asking}
+            done = asyncio.Event()
             self._asking |= dict.fromkeys(asked, done)
             try:
                 generated = await self.wrapped.generate([requests[at] for at in missing], lease)
@@ -184,9 +182,6 @@ class CachedModel(WrapperModel):
 
     def _key(self, request: ModelRequest) -> str:
         return f"{self._prefix}{request.key}/{request.sample}"
-
-    def _stored(self, requests: Sequence[ModelRequest]) -> list[ModelResponse | None]:
-        return self._cache.get(list(map(self._key, requests)), self._scope)
 
 
 class CheckedModel(WrapperModel):

@@ -43,7 +43,8 @@ def facts_of(
     facts = []
     for name, spec in known.items():
         if name not in values:
-            facts += [Fact(name, labels[name], spec.absent)] if spec.absent else []
+            if spec.absent:
+                facts.append(Fact(name, labels[name], spec.absent))
         elif name not in earlier:
             compare = spec.compare
             before = values[compare.field] if compare and compare.field in earlier else None
