@@ -1,5 +1,6 @@
 """A scan's results on stdout."""
 
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice, repeat
 from textwrap import shorten
@@ -29,8 +30,8 @@ def print_scan(scan: "Scan", format: Format) -> None:
     results = zip(scan.checkpoint.results(), scan.kept or repeat({}), strict=False)
     if format is Format.table:
         _print_table(list(islice(results, MOST_TABLE_ROWS)), scan.recorder.counts, scan.discussions)
-        # A terminal has shown it already, among the notes.
-        if scan.recorder.counts["decided"] and not console().is_terminal:
+        # Where the notes went to the same terminal, it stands among them already.
+        if scan.recorder.counts["decided"] and not (sys.stdout.isatty() and sys.stderr.isatty()):
             console().print(inert(scan.notice), style="dim")
         return
     held = {(one.subject_id, one.snapshot): one.answer or one.status for one in scan.discussions}
