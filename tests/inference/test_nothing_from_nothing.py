@@ -14,20 +14,21 @@ from council.inference.requests import wire_forms
 from helpers import edit, proposals, statuses
 from scripted import Raw, sized
 
-VLLM = "0.20.0"
+VLLM, RECENT_VLLM = "0.20.0", "0.36.0"
 
 
 def tokens(written, logprob, **top):
     listed = [{"token": token, "logprob": value} for token, value in top.items()]
     content = [{"token": written, "logprob": logprob, "top_logprobs": listed}]
     choice = {"message": {"content": written}, "finish_reason": "length"}
-    return Raw(200, {"choices": [choice | {"logprobs": {"content": content}}]})
+    choices = [choice | {"logprobs": {"content": content}}]
+    return Raw(200, {"choices": choices, "usage": {"prompt_tokens": 0}})
 
 
-def judged_as(serve, reply):
+def judged_as(serve, reply, vllm=VLLM):
     server = serve(
         lambda r: reply if "Is this post fine" in r.body["messages"][-1]["content"] else None,
-        vllm=VLLM,
+        vllm=vllm,
     )
     return council.evaluate({"text": "Hello"}, "moderation", endpoint=server.url)[0]
 
@@ -41,8 +42,9 @@ def judged_as(serve, reply):
         tokens("fine", -9999, toxic=-0.1, Sorry=-3),
     ],
 )
-def test_answers_that_hold_no_probability_are_an_invalid_reply(serve, reply):
-    result = judged_as(serve, reply)
+@pytest.mark.parametrize("vllm", [VLLM, RECENT_VLLM])
+def test_answers_that_hold_no_probability_are_an_invalid_reply(serve, reply, vllm):
+    result = judged_as(serve, reply, vllm)
     assert (result.status, result.verdict, result.action) == ("incomplete", None, None)
 
 
@@ -54,14 +56,15 @@ def test_answers_that_hold_no_probability_are_an_invalid_reply(serve, reply):
         {"fine": 0.35, "toxic": 0.33, "spam": 0.32},
     ],
 )
-def test_a_tie_is_an_abstention(serve, shares):
+@pytest.mark.parametrize("vllm", [VLLM, RECENT_VLLM])
+def test_a_tie_is_an_abstention(serve, shares, vllm):
     logs = {word: math.log(share) for word, share in shares.items()}
-    result = judged_as(serve, tokens("fine", logs["fine"], **logs))
+    result = judged_as(serve, tokens("fine", logs["fine"], **logs), vllm)
     assert (result.status, result.action) == ("judge_uncertain", None)
 
 
 @pytest.mark.parametrize("names", [("risky", "reject"), ("approve", "approve_with_conditions")])
-@pytest.mark.parametrize("vllm", [VLLM, None])
+@pytest.mark.parametrize("vllm", [VLLM, RECENT_VLLM, None])
 def test_any_verdict_names_work(serve, starter, names, vllm):
     for old, new in zip(("  worthwhile:", "  flawed:"), names, strict=True):
         edit(starter / "pack.yaml", old, f"  {new}:")
@@ -82,13 +85,14 @@ def test_any_verdict_names_work(serve, starter, names, vllm):
     assert result.p_favourable == pytest.approx(0.4 if vllm else 0.2 / 0.8)
 
 
-def test_a_personas_answers_may_start_alike(serve, starter):
+@pytest.mark.parametrize("vllm", [VLLM, RECENT_VLLM])
+def test_a_personas_answers_may_start_alike(serve, starter, vllm):
     edit(
         starter / "pack.yaml",
         "    bias: for\n",
         "    bias: for\n    answers: {much: 100, middling: 50}\n",
     )
-    (result,) = council.evaluate(proposals(1), starter, endpoint=serve(vllm=VLLM).url)
+    (result,) = council.evaluate(proposals(1), starter, endpoint=serve(vllm=vllm).url)
     assert result.personas[0].samples[0].probabilities == pytest.approx(
         {"much": 0.9, "middling": 0.1}
     )

@@ -36,8 +36,10 @@ def option_probabilities(
         ]
         listed, shares = len(alternatives), dict(alternatives)
         bound = min([bound, *shares.values()])
+        if not (chosen := _probability(token["logprob"])):
+            raise InvalidReplyError("the token probabilities give none to what was written")
         if token["token"] not in shares:
-            alternatives.append((token["token"], _probability(token["logprob"])))
+            alternatives.append((token["token"], chosen))
         syntax, written = text[here:start], text[start:here]
         for rank, (alternative, share) in enumerate(alternatives):
             if alternative.startswith(syntax):
@@ -47,7 +49,7 @@ def option_probabilities(
                     among_the_top += reach * share * (rank < listed)
         if len(options_begun_by(text[start:position], options)) < 2:
             break
-        reach *= _probability(token["logprob"])
+        reach *= chosen
     if bound < _TELLING_BOUND:
         # An option that a sure model leaves unlisted is at most as likely as the last listed token.
         # That bound still tells sure from surer, where 0 would not.
