@@ -14,8 +14,9 @@ from prefect.futures import as_completed
 from prefect.runtime import flow_run
 from prefect.utilities.annotations import quote
 
-from council.pipeline import Batch, Results, settled
+from council.pipeline import Results, settled
 from council.runtime import Council
+from council.scanning.batches import Batch
 
 # A subflow with a heartbeat takes a second longer to end, and the scan's own heartbeat covers it.
 _NO_HEARTBEAT: dict[Any, Any] = {"flows.heartbeat_frequency": None}

@@ -11,8 +11,9 @@ from prefect.utilities.annotations import quote
 
 from council import pipeline
 from council.feeds.stored import Pull
-from council.pipeline import Batch, Results, Scores, Trails
+from council.pipeline import Results, Scores, Trails
 from council.runtime import Council
+from council.scanning.batches import Batch
 from council.scanning.intake import Intake
 from council.scanning.job import ScanJob
 from council.scanning.sink import BatchResult, ResultSink

@@ -17,8 +17,9 @@ from council.inference.rehearsal import Guess, RehearsedModel
 from council.inference.requests import ModelRequest
 from council.packs.spec import Pack
 from council.panel.prompts import PersonaPrompts
-from council.pipeline import Batch, decide
+from council.pipeline import decide
 from council.runtime import Council, Runtime
+from council.scanning.batches import Batch
 from council.scanning.job import ScanJob
 from council.subjects.subject import Subject
 

@@ -6,15 +6,11 @@
 `Steps` says who runs them: this process, or Prefect's tasks around the same functions.
 """
 
-import contextvars
-import time
 from asyncio import CancelledError
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache, partial
-from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from council.errors import CouncilError, ScanStoppedError, listed
@@ -30,12 +26,12 @@ from council.panel.results import PersonaResult
 from council.panel.scorers import SCORERS, Scorer
 from council.progress import Counting
 from council.runtime import Council
+from council.scanning.batches import Batch, each_batch
 from council.scanning.intake import Intake
 from council.scanning.job import ScanJob
 from council.scanning.method import Method
 from council.scanning.scan import Scan, open_scan
 from council.scanning.sink import BatchResult, ResultSink
-from council.subjects.subject import Subject
 
 if TYPE_CHECKING:
     from council.investigation.toolbox import Toolbox
@@ -49,21 +45,6 @@ RETRIES = 2
 """How often a step is repeated while it lacks answers. Those that it has come from the cache."""
 PANEL_SHARE = 0.7
 """About how much of a subject's time the personas take."""
-_USUAL_BATCH = 64
-_SECONDS_A_BATCH = 5
-_FEWEST_AT_ONCE = 2
-_MOST_SUBJECTS_AT_ONCE = 2048
-_LOOK_EVERY_SECONDS = 0.25
-
-
-@dataclass(frozen=True)
-class Batch:
-    """Subjects that go through the steps together, by their positions in the input."""
-
-    number: int
-    subjects: Mapping[int, Subject]
-    panels: Mapping[int, dict[str, PersonaResult]] = field(default_factory=dict)
-    """Each subject's complete panel, once the batch has passed the gate."""
 
 
 class UnfinishedStepError[T: (PersonaResult, Result, Trail)](Exception):
@@ -369,54 +350,3 @@ def look_further(
     for at, result in results.items():
         result.first_pass = first[at].verdict or first[at].status
     return results
-
-
-def each_batch(
-    council: Council,
-    positions: Sequence[int],
-    subject_at: Callable[[int], Subject],
-    work: Callable[[Council, Batch], object],
-    counting: Counting,
-) -> None:
-    """Call `work` with each batch, several at once. The first error stops them all.
-
-    A further batch begins whenever a server has room and nothing is waiting for it, as when the
-    batches under way are down to their last, slow replies. So the pool never waits for one.
-    """
-    council, models = replace(council, advance=counting.advance), set(council.models.values())
-    # Small batches for a slow engine, so that its results are stored every few minutes.
-    least = min(_USUAL_BATCH, 4 * sum(model.profile.capacity for model in models))
-    running: dict[Future[object], int] = {}
-    numbers, taken, began = count(1), 0, time.monotonic()
-
-    def run(number: int, own: Sequence[int]) -> object:
-        return work(council, Batch(number, {at: subject_at(at) for at in own}))
-
-    def has_room() -> bool:
-        starved = all(model.is_starved for model in models)
-        is_within_memory = sum(running.values()) < _MOST_SUBJECTS_AT_ONCE
-        return len(running) < _FEWEST_AT_ONCE or (starved and is_within_memory)
-
-    def next_size() -> int:
-        """Larger for a fast pool, since each batch costs a dozen of Prefect's tasks."""
-        pace = counting.done / max(time.monotonic() - began, _SECONDS_A_BATCH)
-        return max(least, min(4 * least, int(pace * _SECONDS_A_BATCH)))
-
-    council.tell_of_offsets()
-    counting.advance(0)
-    with ThreadPoolExecutor(_MOST_SUBJECTS_AT_ONCE // _USUAL_BATCH, "council-batch") as threads:
-        try:
-            while taken < len(positions) or running:
-                if taken < len(positions) and has_room():
-                    own = positions[taken : taken + next_size()]
-                    taken += len(own)
-                    context = contextvars.copy_context()  # Prefect finds the flow run through it.
-                    running[threads.submit(context.run, run, next(numbers), own)] = len(own)
-                for batch in wait(running, _LOOK_EVERY_SECONDS, FIRST_COMPLETED).done:
-                    del running[batch]
-                    batch.result()
-        except BaseException:
-            council.runtime.loop.stop()
-            raise
-    counting.advance(counting.total - counting.done)
-    council.tell_of_offsets()  # A model may have fallen back to another form of reply meanwhile.

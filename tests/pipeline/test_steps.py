@@ -9,10 +9,11 @@ import pytest
 from council import pipeline
 from council.errors import PoolDownError
 from council.packs.loading import load_pack
-from council.pipeline import HERE, Batch
+from council.pipeline import HERE
 from council.plugins import InvalidReplyError
 from council.progress import Progress
 from council.runtime import open_runtime
+from council.scanning.batches import Batch
 from council.settings import load_settings
 from function_model import FunctionModel
 from helpers import proposals, read

@@ -19,9 +19,10 @@ from council.inference.requests import Call, ModelRequest, ModelResponse, Usage
 from council.judging.results import Decision
 from council.learning.statement import Statement
 from council.packs.spec import Pack
-from council.pipeline import Batch, decide, each_batch
+from council.pipeline import decide
 from council.progress import Counting, Progress
 from council.runtime import Council, Runtime, open_runtime
+from council.scanning.batches import Batch, each_batch
 from council.settings import Settings
 from council.subjects.dataset import ReadOptions
 from council.subjects.sources import Input

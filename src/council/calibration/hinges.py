@@ -10,9 +10,10 @@ from council.history.reading import Record
 from council.history.terms import Terms
 from council.packs.loading import load_pack
 from council.panel.results import PersonaResult
-from council.pipeline import HERE, Batch
+from council.pipeline import HERE
 from council.progress import Progress
 from council.runtime import open_runtime
+from council.scanning.batches import Batch
 from council.settings import Settings
 
 

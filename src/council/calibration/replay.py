@@ -12,9 +12,10 @@ from council.judging.prompts import JudgePrompts
 from council.judging.results import Result
 from council.packs.spec import Pack
 from council.panel.results import Finding, Passage, PersonaResult
-from council.pipeline import HERE, PANEL_SHARE, Batch, each_batch
+from council.pipeline import HERE, PANEL_SHARE
 from council.progress import Counting, Progress
 from council.runtime import Council, open_runtime
+from council.scanning.batches import Batch, each_batch
 from council.settings import Settings
 from council.subjects.subject import FeedState, Step, Subject
 

@@ -15,9 +15,10 @@ from council.inference.offsets import (
 )
 from council.judging.reference import Reference, load_reference, sides_of
 from council.packs.spec import Pack
-from council.pipeline import HERE, Batch
+from council.pipeline import HERE
 from council.progress import Progress
 from council.runtime import Council, open_runtime
+from council.scanning.batches import Batch
 from council.settings import Settings
 
 
