@@ -32,8 +32,8 @@ def posts(count: int, seed: int) -> list[Record]:
 
 def coins(count: int, _seed: int) -> list[Record]:
     made = assets(count)
-    middle = sorted(one["market_cap"] for one in made)[count // 2]
-    return [one | {"good": int(one["market_cap"] > middle)} for one in made]
+    middle = sorted(one["holder_count"] for one in made)[count // 2]
+    return [one | {"good": int(one["holder_count"] > middle)} for one in made]
 
 
 def main(labels: int = 50_000, subjects: int = 1000) -> None:
