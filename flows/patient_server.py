@@ -8,6 +8,7 @@ import asyncio
 import random
 import sqlite3
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any, Self
 
 from prefect.server.api.server import create_app
@@ -15,10 +16,12 @@ from sqlalchemy import Engine, event
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _ATTEMPTS, _LONGEST_PAUSE = 60, 0.5
+_begins_as_writer = ContextVar("begins_as_writer", default=False)
 
 
 def create() -> ASGIApp:
     event.listen(Engine, "do_connect", close_failed_cursors)
+    event.listen(Engine, "before_cursor_execute", begin_as_writer, retval=True)
     return patient(create_app(final=True))
 
 
@@ -30,6 +33,16 @@ def close_failed_cursors(dialect: Any, record: Any, args: Any, options: dict[str
     """
     if dialect.name == "sqlite":
         options["factory"] = _Connection
+
+
+def begin_as_writer(
+    connection: Any, cursor: Any, statement: str, parameters: Any, *_: object
+) -> tuple[str, Any]:
+    """A writer waits for the lock. Only a request's first transaction is one, as others may nest."""
+    if statement == "BEGIN DEFERRED" and _begins_as_writer.get():
+        _begins_as_writer.set(False)
+        statement = "BEGIN IMMEDIATE"
+    return statement, parameters
 
 
 class _Cursor(sqlite3.Cursor):
@@ -54,15 +67,23 @@ class _Connection(sqlite3.Connection):
 
 
 def patient(app: ASGIApp) -> ASGIApp:
-    """A request that got a 503 was rolled back, so it is safe to make again."""
+    """A request that got a 503 was rolled back, so it is safe to make again.
+
+    It then takes the write lock first. As readers, requests would keep spoiling each other's attempts.
+    """
+    turn = asyncio.Lock()  # Each that waits for the lock holds one of the server's few connections.
 
     async def retrying(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await app(scope, receive, send)
         body: list[Message] = []
-        for attempt in range(1, _ATTEMPTS):
-            if await _is_answered(app, scope, _replaying(body, receive), send):
-                return None
+        if await _is_answered(app, scope, _replaying(body, receive), send):
+            return None
+        for attempt in range(2, _ATTEMPTS):
+            async with turn:
+                with _begins_as_writer.set(True):
+                    if await _is_answered(app, scope, _replaying(body, receive), send):
+                        return None
             await asyncio.sleep(random.uniform(0, min(0.02 * attempt, _LONGEST_PAUSE)))
         return await app(scope, _replaying(body, receive), send)
 
