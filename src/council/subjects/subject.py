@@ -140,4 +140,4 @@ def undated(subject_id: str, as_of: datetime) -> str:
 
 def _span(age: timedelta) -> str:
     hours = max(1, round(age.total_seconds() / 3600))
-    return f"{hours} hour{'s' * (hours > 1)}" if hours < 48 else f"{hours // 24} days"
+    return f"{hours} hour{'s' * (hours > 1)}" if hours < 48 else f"{max(2, age.days)} days"
