@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from council.errors import InputError
 from council.subjects import limits
+from council.subjects.numbers import take_apart
 from council.text import encoding_of, read_text
 from helpers import read, write_jsonl
 
@@ -301,6 +302,11 @@ def test_a_number_is_read_right_or_refused(numbers, style):
         assert (
             subject.fields.get("tvl") == float(number) or "--decimal" in subject.unreadable["tvl"]
         )
+
+
+@given(st.from_regex(r"-?[0-9]{0,12}(\.[0-9]{0,20})?", fullmatch=True))
+def test_a_space_before_a_number_changes_nothing(text):
+    assert take_apart(text) == take_apart(f" {text}")
 
 
 @given(

@@ -21,6 +21,7 @@ _BOOLEANS = dict.fromkeys(("true", "yes", "y", "t", "1"), True) | dict.fromkeys(
     ("false", "no", "n", "f", "0"), False
 )
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_as_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
 
 class UnreadableCellError(ValueError):
@@ -28,12 +29,13 @@ class UnreadableCellError(ValueError):
 
 
 def as_text(cell: object) -> str:
-    if isinstance(cell, int | float):
+    if isinstance(cell, (int, float)):
         return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
-    if isinstance(cell, list | dict):
-        cell = json.dumps(cell, ensure_ascii=False, default=str)
-    # Half of an emoji, as an API that cuts text leaves it, cannot be stored or sent.
-    return _SURROGATE.sub("\ufffd", str(cell)).replace("\r\n", "\n").replace("\r", "\n").strip()
+    text = _as_json(cell) if isinstance(cell, (list, dict)) else str(cell)
+    if not text.isascii():
+        # Half of an emoji, as an API that cuts text leaves it, cannot be stored or sent.
+        text = _SURROGATE.sub("\ufffd", text)
+    return text.replace("\r\n", "\n").replace("\r", "\n").strip()
 
 
 def is_blank(cell: object) -> bool:
@@ -64,7 +66,7 @@ class CellReader:
     def read(self, name: str, spec: FieldSpec, cell: object, power: int = 0) -> Value | None:
         """The cell's value, or None if it is unknown. `power` scales a figure that has no unit."""
         text = as_text(cell)
-        if self.is_unknown(spec, cell):
+        if is_blank(cell) or self.says_unknown(spec, text):
             return None
         match spec.type:
             case "text":
@@ -78,13 +80,11 @@ class CellReader:
                 if text.lower() not in _BOOLEANS:
                     raise UnreadableCellError("is not true or false")
                 return _BOOLEANS[text.lower()]
-        return self._number(name, spec, cell, power)
+        return self._number(name, spec, cell, text, power)
 
     @staticmethod
-    def is_unknown(spec: FieldSpec, cell: object) -> bool:
-        text = as_text(cell)
-        marked = spec.type != "text" and text.lower() in NOT_KNOWN
-        return is_blank(cell) or marked or text in spec.unknown
+    def says_unknown(spec: FieldSpec, text: str) -> bool:
+        return (spec.type != "text" and text.lower() in NOT_KNOWN) or text in spec.unknown
 
     def moment(self, name: str, cell: object) -> datetime:
         if isinstance(cell, date):
@@ -103,14 +103,16 @@ class CellReader:
             "may have the day or the month first. Write it like 2024-12-31, or scan with --date-order"
         )
 
-    def _number(self, name: str, spec: FieldSpec, cell: object, power: int) -> int | float | None:
-        if isinstance(cell, int | float | Decimal) and not isinstance(cell, bool):
+    def _number(
+        self, name: str, spec: FieldSpec, cell: object, text: str, power: int
+    ) -> int | float | None:
+        if isinstance(cell, (int, float, Decimal)) and not isinstance(cell, bool):
             number, has_unit = Decimal(str(cell)), False
             if isinstance(cell, Formatted):
                 _require_dollars(spec, cell.unit.currency)
                 has_unit = cell.unit.share is not None
-        elif written := numbers.take_apart(as_text(cell)):
-            number = self._written_number(name, spec, as_text(cell), written)
+        elif written := numbers.take_apart(text):
+            number = self._written_number(name, spec, text, written)
             has_unit = bool(written.unit)
         else:
             raise UnreadableCellError("is not a number")

@@ -241,24 +241,25 @@ class Dataset:
         values: dict[str, Value] = {}
         typed: dict[str, JsonValue] = {}
         unreadable = {"row": row.fault} if row.fault else {}
-        as_of, empty = now, []
+        as_of, empty, cells = now, [], row.cells
         for field, columns in self._matched.items():
-            filled = [one for one in columns if not is_blank(row.cells.get(one.header))]
-            cells = {one.header: row.cells[one.header] for one in filled}
-            typed |= {name: _storable(cell) for name, cell in cells.items()}
-            if len(cells) > 1 and len(set(map(as_text, cells.values()))) > 1:
-                unreadable[field] = f"{field} differs between the columns {listed(cells)}. Keep one"
-            elif cells:
+            filled = [one for one in columns if not is_blank(cells.get(one.header))]
+            for one in filled:
+                typed[one.header] = _storable(cells[one.header])
+            if len(filled) > 1 and len({as_text(cells[one.header]) for one in filled}) > 1:
+                names = listed(one.header for one in filled)
+                unreadable[field] = f"{field} differs between the columns {names}. Keep one"
+            elif filled:
                 cell, spec = cells[filled[0].header], self._specs[field]
                 power = filled[0].power or 0
                 try:
-                    if field == "as_of" and not self._cells.is_unknown(spec, cell):
+                    if field == "as_of" and not self._cells.says_unknown(spec, as_text(cell)):
                         as_of = self._cells.moment(field, cell)
                     elif (value := self._cells.read(field, spec, cell, power)) is not None:
                         values[field] = value
                 except UnreadableCellError as error:
                     unreadable[field] = f"{field} is {reprlib.repr(as_text(cell))}, which {error}"
-            elif self._specs[field].absent and any(one.header in row.cells for one in columns):
+            elif self._specs[field].absent and any(one.header in cells for one in columns):
                 empty.append(field)
         feeds = []
         if states := values.pop(FEED_STATES, None):

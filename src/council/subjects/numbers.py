@@ -20,6 +20,8 @@ _NUMBER = re.compile(
     r"(?P<digits>[\d.,]*\d[\d.,]*)(?P<exponent>[eE][-+]?\d{1,3})?\s*"
     rf"(?P<unit>%|(?i:{_SCALE}))?\s*(?P<after>{_CURRENCY})?(?P<trailing>-?)"
 )
+# Most cells are such, and taking one apart takes five times as long. 1.234 may be a thousand.
+_AS_PROGRAMS_WRITE = re.compile(r"-?[0-9]{1,10}(\.([0-9]{1,2}|[0-9]{4,18}))?")
 _UNITS = SCALES | {"%": -2}
 _FORMS: dict[Mark, re.Pattern[str]] = {
     # The second grouping is India's: 12,34,567.
@@ -40,6 +42,10 @@ class Written(NamedTuple):
 
 
 def take_apart(text: str) -> Written | None:
+    if _AS_PROGRAMS_WRITE.fullmatch(text):
+        return Written(
+            dict.fromkeys("." if "." in text else _FORMS, Decimal(text)), False, None, ""
+        )
     text = _SPACES.sub("", text.strip().translate(_PLAIN))
     bracketed = text.startswith("(") and text.endswith(")")
     parts = _NUMBER.fullmatch(text[1:-1] if bracketed else text) if len(text) < 400 else None

@@ -13,6 +13,8 @@ from council.subjects.layout import Layout
 from council.subjects.numbers import take_apart
 
 HEADER_SEARCH_ROWS = 50
+# Looked up first, since it is slow to ask every cell whether it is a Mapping.
+_SCALARS = {str, int, float, bool, type(None)}
 
 Wants = Callable[[str], bool]
 """Whether a header names a column that the scan uses."""
@@ -147,7 +149,7 @@ def record_row(place: str, record: object, source: str) -> Row:
         level = [
             item
             for node in level
-            if isinstance(node, Mapping | list)
+            if type(node) not in _SCALARS and isinstance(node, Mapping | list)
             for item in (node.values() if isinstance(node, Mapping) else node)
         ]
         if not level:
@@ -161,7 +163,9 @@ def too_deep(where: str) -> InputError:
 
 def _flatten(record: Mapping[object, object], prefix: str) -> Iterator[tuple[str, object]]:
     for key, value in record.items():
-        if isinstance(value, Mapping):
+        if type(value) in _SCALARS:
+            yield prefix + as_text(key), value
+        elif isinstance(value, Mapping):
             yield from _flatten(value, f"{prefix}{key}.")
         else:
             # DataFrames hold NumPy's numbers and arrays.
