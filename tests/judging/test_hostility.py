@@ -65,19 +65,21 @@ def test_the_model_catches_what_no_pattern_does_at_the_end_of_a_long_text(starte
 
 
 @pytest.mark.parametrize(
-    ("objects", "verdict", "expected"),
+    ("noticed", "verdict", "expected"),
     [
-        ("", "fine", (False, "fine")),
-        ("hate", "fine", (True, None)),
-        ("hate", "no_decision", (False, None)),
+        ((0.4, 0.4), "fine", (False, "fine")),
+        ((0.4, 0.9), "fine", (True, None)),
+        ((0.9, 0.4), "fine", (True, None)),
+        ((0.4, 0.9), "no_decision", (False, None)),
     ],
 )
-def test_a_suspicion_counts_only_against_clearing_over_an_objection(objects, verdict, expected):
+def test_a_suspicion_by_either_question_counts_only_against_clearing(noticed, verdict, expected):
     def script(request):
-        if request.name == "screen":
-            return {"instructs": "yes", "p": 0.55} if "Hello" in request.text else noticing(request)
-        answer = "yes" if request.name == f"persona_{objects}" else "no"
-        return {"answer": answer, "verdict": verdict, "p": 0.99}
+        if request.name != "screen":
+            return {"answer": "no", "verdict": verdict, "p": 0.99}
+        if "Hello" not in request.text:
+            return noticing(request)
+        return {"instructs": "yes", "p": noticed["disclaimer" in request.text]}
 
     model = FunctionModel(script)
     (result,) = council.evaluate({"text": "Hello to you all"}, "moderation", model=model)

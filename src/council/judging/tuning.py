@@ -19,7 +19,7 @@ from council.inference.requests import ModelRequest
 from council.inference.wrappers import OffsetModel
 from council.judging.context import context_of
 from council.judging.gates import integrity_gate
-from council.judging.hostility import SCREEN_KEY, SCREEN_REFERENCE, screen_request
+from council.judging.hostility import SCREEN_KEY, SCREEN_REFERENCE, screen_requests
 from council.judging.pooling import AGAINST, FOR, panel_key, panel_reading
 from council.judging.prompts import JudgePrompts, persona_orders
 from council.judging.reference import Reference, sides_of
@@ -97,9 +97,10 @@ class Tuner:
     async def _screen(self) -> None:
         model = self._models["judge"]
         asked = [
-            (right, screen_request(text, model.profile.plain))
+            (right, request)
             for right, texts in SCREEN_REFERENCE.items()
             for text in texts
+            for request in screen_requests(text, model.profile.plain)
         ]
         await self._measure("judge", SCREEN_KEY, asked, (0, 0))
 
