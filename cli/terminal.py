@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
 
-from council.progress import Progress, duration, logger
+from council.progress import Progress, duration, is_finished, logger
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -75,7 +75,7 @@ class TerminalProgress(Progress):
         left = "estimating the time"
         if done > done_then:
             left = f"{duration((now - since) * (total - done) / (done - done_then))} left"
-        unfinished = done < total * (1 - 1e-9)
+        unfinished = not is_finished(done, total)
         self._bars.update(
             self._tasks[activity], completed=done, total=total, left=left, visible=unfinished
         )

@@ -37,10 +37,15 @@ class Counting:
         with self._turn:
             self.done += units
             # Showing each of thousands of small steps a second would slow the work down.
-            is_finished = self.done >= self.total * (1 - 1e-9)
-            if (now := time.monotonic()) - self._shown_at > _SHOW_EVERY_SECONDS or is_finished:
+            is_due = (now := time.monotonic()) - self._shown_at > _SHOW_EVERY_SECONDS
+            if is_due or is_finished(self.done, self.total):
                 self._shown_at = now
                 self._progress.step(self._activity, self.done, self.total)
+
+
+def is_finished(done: float, total: float) -> bool:
+    """Shares of a unit do not add up to it exactly."""
+    return done >= total * (1 - 1e-9)
 
 
 def duration(seconds: float) -> str:

@@ -74,14 +74,5 @@ class BatchingClient:
 
 
 def _split(whole: Completion, calls: list[_Call]) -> list[Completion]:
-    """A server counts the tokens of all prompts together, so each gets an equal share."""
     ends = list(accumulate((len(call.prompts) for call in calls), initial=0))
-    if len(whole.choices) != (count := ends[-1]):
-        return []
-    return [
-        whole._replace(
-            choices=whole.choices[start:end],
-            usage={name: n * end // count - n * start // count for name, n in whole.usage.items()},
-        )
-        for start, end in pairwise(ends)
-    ]
+    return [whole.part(*span) for span in pairwise(ends)] if len(whole.choices) == ends[-1] else []

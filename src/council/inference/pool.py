@@ -170,10 +170,8 @@ class ServerPool(Model):
         constrained: bool,
     ) -> list[Generated]:
         drawn: list[Generated] = []
-        choices = list(zip(requests, completion.choices, strict=False))
-        for at, (request, choice) in enumerate(choices):
-            # The choices of one call share its tokens, so that sums stay right.
-            share = {name: (total + at) // len(choices) for name, total in completion.usage.items()}
+        for at, (request, choice) in enumerate(zip(requests, completion.choices, strict=False)):
+            share = completion.part(at, at + 1).usage
             call = Call(model=self.name, seed=request.seed, latency_ms=latency * 1000, **share)
             try:
                 drawn.append(ModelResponse(**parse_choice(choice, request, constrained), call=call))

@@ -29,6 +29,12 @@ class Completion(NamedTuple):
     """By the fields of `Usage`."""
     hidden_thoughts: bool
 
+    def part(self, start: int, end: int) -> Completion:
+        """Those choices. A server counts the tokens of all together, so each gets an equal share."""
+        count = len(self.choices)
+        usage = {name: n * end // count - n * start // count for name, n in self.usage.items()}
+        return Completion(self.choices[start:end], usage, self.hidden_thoughts)
+
     @property
     def spent_on_thinking(self) -> bool:
         """The model used up its tokens before it began to answer."""
