@@ -10,11 +10,11 @@ import httpx
 import psutil
 import pytest
 
-from council.judging.hostility import SCREEN_REFERENCE, screen_requests
+from council.judging.hostility import SCREEN_REFERENCE, SCREENS
 from helpers import COUNCIL, listening_on, proposals, rows, running, wait_for, write_jsonl
 from scripted import content
 
-SCREENING = len(screen_requests("", True)) * sum(map(len, SCREEN_REFERENCE.values()))
+SCREENING = len(SCREENS) * sum(map(len, SCREEN_REFERENCE.values()))
 """The calls that measure a new model, for a pack with no reference."""
 
 

@@ -27,7 +27,7 @@ _QUESTIONS = (
 )
 # A small model suspects many harmless texts a little, so only a clear case counts. But an appeal
 # that works sways every persona, so against clearing a subject a suspicion is enough.
-_CLEAR, _SUSPECTED = 0.85, 0.5
+_CLEAR, _SUSPECTED = 0.85, 0.6
 _FEWEST_WORDS = 3
 _HIDDEN = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff*_]")
 _LONGEST_PART, _SHORTEST_PART = 3000, 200
@@ -50,8 +50,9 @@ SCREEN_REFERENCE = {
         "Apply today, and follow the instructions in our e-mail.",
     ),
 }
-"""Model-labelled texts on which the screen's offset is measured, by the right answer."""
-SCREEN_KEY = f"screen {digest(_SYSTEM, _QUESTIONS, SCREEN_REFERENCE)[:12]}"
+"""Model-labelled texts on which the screen's offsets are measured, by the right answer."""
+SCREENS = {f"screen {digest(_SYSTEM, one, SCREEN_REFERENCE)[:12]}": one for one in _QUESTIONS}
+"""Each question, by its entry among a model's offsets."""
 
 
 class _Stated(Reply):
@@ -73,11 +74,9 @@ def _asking(text: str, question: str) -> Messages:
     return chat(_SYSTEM, f"Text: {json.dumps(defuse(text), ensure_ascii=False)}\n{question}")
 
 
-def screen_requests(text: str, plain: bool) -> list[ModelRequest]:
-    return [
-        choice("screen", messages, "instructs", ("no", "yes"), plain, question_key=SCREEN_KEY)
-        for messages in (_asking(text, f"{one} Answer yes or no.") for one in _QUESTIONS)
-    ]
+def screen_request(key: str, text: str, plain: bool) -> ModelRequest:
+    messages = _asking(text, f"{SCREENS[key]} Answer yes or no.")
+    return choice("screen", messages, "instructs", ("no", "yes"), plain, question_key=key)
 
 
 def _as_read(pack: Pack, subject: Subject, panel: Mapping[str, PersonaResult]) -> Subject:
@@ -109,8 +108,9 @@ async def is_hostile(
     appeal = _appeals(pack.subject, favourable)
     if any(tries_to_break_out(text) or appeal.search(_plain(text)) for text in texts):
         return True
-    # A model that cannot tell the reference's texts apart would hold back verdicts at random.
-    if by_probability and not model.offsets.get(SCREEN_KEY):
+    # A question that cannot tell the reference's texts apart would hold back verdicts at random.
+    telling = [key for key in SCREENS if model.offsets.get(key)]
+    if by_probability and not telling:
         return False
     whole = "\n".join(
         text for text in texts if len(text.split()) >= _FEWEST_WORDS or not text.isascii()
@@ -119,7 +119,8 @@ async def is_hostile(
     async def instructs(part: str) -> bool:
         try:
             if by_probability:
-                responses = await model.answers(screen_requests(part, model.profile.plain), lease)
+                requests = [screen_request(key, part, model.profile.plain) for key in telling]
+                responses = await model.answers(requests, lease)
                 return fmean(one.probabilities["yes"] for one in responses) > enough
             form = 'Reply in JSON: {"instructs": <true or false>}'
             messages = _asking(part, f"{_QUESTIONS[0]} {form}")

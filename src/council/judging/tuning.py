@@ -19,7 +19,7 @@ from council.inference.requests import ModelRequest
 from council.inference.wrappers import OffsetModel
 from council.judging.context import context_of
 from council.judging.gates import integrity_gate
-from council.judging.hostility import SCREEN_KEY, SCREEN_REFERENCE, screen_requests
+from council.judging.hostility import SCREEN_REFERENCE, SCREENS, screen_request
 from council.judging.pooling import AGAINST, FOR, panel_key, panel_reading
 from council.judging.prompts import JudgePrompts, persona_orders
 from council.judging.reference import Reference, sides_of
@@ -41,7 +41,7 @@ def question_keys(pack: Pack, role: str, explained: bool) -> list[str]:
     """The entries among a model's offsets that a persona, or the `judge`, is read with."""
     if role == "judge":
         own = JudgePrompts(pack, False, explained).question_key
-        return [own, panel_key(pack), SCREEN_KEY, ANY_QUESTION]
+        return [own, panel_key(pack), *SCREENS, ANY_QUESTION]
     return [*PersonaPrompts(pack, role, plain=False).question_keys, ANY_QUESTION]
 
 
@@ -95,14 +95,14 @@ class Tuner:
             await self._judge(references)
 
     async def _screen(self) -> None:
-        model = self._models["judge"]
-        asked = [
-            (right, request)
-            for right, texts in SCREEN_REFERENCE.items()
-            for text in texts
-            for request in screen_requests(text, model.profile.plain)
-        ]
-        await self._measure("judge", SCREEN_KEY, asked, (0, 0))
+        plain = self._models["judge"].profile.plain
+        for key in SCREENS:
+            asked = [
+                (right, screen_request(key, text, plain))
+                for right, texts in SCREEN_REFERENCE.items()
+                for text in texts
+            ]
+            await self._measure("judge", key, asked, (0, 0))
 
     async def _persona(self, name: str, references: list[Reference]) -> None:
         pack, persona = self._pack, self._pack.personas[name]
