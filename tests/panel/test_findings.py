@@ -85,6 +85,11 @@ def test_a_models_words_never_hold_a_numeral(text):
     assert not any(map(str.isnumeric, own_words(text) or ""))
 
 
+def test_words_that_break_off_are_left_out():
+    assert own_words("Established customer with a known,") is None
+    assert own_words("Named company,") == "Named company."
+
+
 def test_a_passage_is_the_sentence_that_holds_the_quote(starter):
     finding, _ = finding_of(starter, CONTRACT, quote='"CLOSE your account"', effect="Sudden loss")
     assert finding.text == "“We may close your account at any time.” Sudden loss."

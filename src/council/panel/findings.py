@@ -22,6 +22,8 @@ _NUMBER_WORD = re.compile(
     r"dozen|percent|per cent|half|halved|twice|doubled?|tripled?)(s|fold)?\b",
     re.IGNORECASE,
 )
+# A phrase ends at its first comma, which may stand between two adjectives: "with a known,".
+_BROKEN_OFF = re.compile(r"\b(an?|to) [\w-]+,$")
 
 
 class Evidence(NamedTuple):
@@ -34,12 +36,15 @@ class Evidence(NamedTuple):
 
 
 def own_words(written: str, repeating: str = "") -> str | None:
-    """A model's few words as a sentence. None if they hold a figure, or add nothing to `repeating`."""
+    """A model's few words as a sentence.
+
+    None if they break off, hold a figure, or add nothing to `repeating`.
+    """
     words = written.strip(" .,;:!").split()
     phrase = " ".join(words[:PHRASE_WORDS])
     if any(map(str.isnumeric, phrase)) or _NUMBER_WORD.search(phrase):
         return None
-    if _words(phrase) <= _words(repeating):
+    if _BROKEN_OFF.search(written) or _words(phrase) <= _words(repeating):
         return None
     return phrase[0].upper() + phrase[1:] + ("…" if words[PHRASE_WORDS:] else ".")
 
