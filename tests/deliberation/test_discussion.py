@@ -72,6 +72,18 @@ def test_seats_that_agree_at_once_draw_a_challenge_and_another_round(serve, name
     assert names < {request.name for request in server.requests}
 
 
+def test_a_moderator_injects_one_challenge_in_a_phase(serve):
+    def script(request):
+        if request.name == "make_moderator_decision":
+            insisting = {"inject_challenge": True, "challenge_target": "operator"}
+            return insisting | {"phase_transition": "stay"}
+        return None
+
+    document = council.deliberate(QUESTION, endpoint=serve(script).url)
+    kinds = [line.kind for line in document.transcript if line.phase == "convergence"]
+    assert (kinds.count("challenge"), kinds.count("statement") > 2) == (1, True)
+
+
 def test_a_challenge_counts_only_if_it_disputes_something(serve):
     def naming(answer):
         def script(request):

@@ -121,8 +121,13 @@ class Discussion:
 
     async def _moderate(self) -> dict[str, Any]:
         due = self._summary_is_due
+        # A small moderator asks for the same challenge at every turn.
+        has_challenged = any(
+            one.phase == self._phase for one in self.transcript.of_kind("challenge")
+        )
+        overruled = {"inject_challenge": False} if has_challenged else {}
         (decision,) = await self._hear(
-            "decision", {MODERATOR: self._prompts.decision(self._phase, due)}
+            "decision", {MODERATOR: self._prompts.decision(self._phase, due)}, **overruled
         )
         if due:
             self._add("summary", MODERATOR, decision.content["summary"])

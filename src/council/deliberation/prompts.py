@@ -150,10 +150,8 @@ class Prompts:
         claim = {"text": "<one short sentence of your own>"}
         if evidence:
             cited = f"<the id of a passage, or {replies.NO_EVIDENCE}>"
-            claim = {
-                "evidence": cited,
-                "text": "<a fact from it, and what follows, in one sentence>",
-            }
+            # Asked for a fact and what follows, a small model only copies the passage out.
+            claim = {"evidence": cited, "text": "Since <a fact from it>, <what follows>."}
         form: dict[str, object] = {"claims": [claim]}
         form |= {"answer": f"<{either(options)}>"} if options else {}
         if targets:
