@@ -103,3 +103,21 @@ def test_an_empty_cell_is_evidence_and_a_missing_column_is_unknown():
     assert rows("SELECT empty[1] FROM subjects") == [["profile"]]
     (missing,) = council.evaluate({"title": "Typist"}, "fraud", model=FunctionModel())
     assert (missing.personas[2].status, missing.subject_id) == ("no_data", empty.subject_id)
+
+
+def test_what_is_missing_is_never_cited_as_a_merit():
+    Path("adverts.csv").write_text("title,company_profile\nTypist,\n")
+    model = FunctionModel(lambda request: {"answer": "yes"} if request.options else None)
+    (result,) = council.evaluate("adverts.csv", "fraud", model=model)
+    merits = [one for one in result.personas if (one.median or 0) > 50]
+    assert {field for one in merits for finding in one.findings for field in finding.fields} == {
+        "title"
+    }
+
+
+@pytest.mark.parametrize(("sampling", "instead"), [("probability", "scam"), ("classic", None)])
+def test_a_verdict_needs_a_persona_that_could_show_it(sampling, instead):
+    model = FunctionModel(lambda request: {"verdict": "impostor"})
+    records = [{"title": "Typist"}, {"title": "Typist", "new_device": True}]
+    results = council.evaluate(records, "fraud", model=model, sampling=sampling)
+    assert [one.verdict for one in results] == [instead, "impostor"]

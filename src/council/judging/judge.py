@@ -13,7 +13,7 @@ from council.inference.wrappers import OffsetModel
 from council.judging.context import JudgeContext, context_of
 from council.judging.gates import agreement_gate
 from council.judging.hostility import is_hostile, withheld
-from council.judging.pooling import panel_key, panel_reading, pooled
+from council.judging.pooling import panel_key, panel_reading, pooled, within_evidence
 from council.judging.prompts import JudgePrompts, persona_orders
 from council.judging.rationale import rationale_of
 from council.judging.results import Decision, JudgeRun, Tension
@@ -146,6 +146,7 @@ class ProbabilityJudge(Judge):
             support = pooled(
                 self._pack, support, without_offset(panel_reading(context.panel), offset)
             )
+        support = within_evidence(self._pack, support, context.panel)
         # On a tie the model's own word counts, never the order of the list.
         verdict = max(support, key=lambda name: (support[name], name == written))
         return {"verdict": verdict, "support": support}
@@ -163,6 +164,8 @@ class SamplingJudge(Judge):
 
     def _read(self, response: ModelResponse, context: JudgeContext) -> dict[str, Any]:
         verdict = response.reply["verdict"]
+        if not within_evidence(self._pack, {verdict: 1}, context.panel)[verdict]:
+            verdict = NO_DECISION
         return {"verdict": verdict, "support": {verdict: response.reply["conviction"]}}
 
 

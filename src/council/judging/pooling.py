@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from statistics import geometric_mean
 
 from council.hashing import digest
-from council.packs.spec import Pack
+from council.packs.spec import NO_DECISION, Pack
 from council.panel.prompts import PersonaPrompts
 from council.panel.results import PersonaResult
 
@@ -28,6 +28,24 @@ def panel_reading(panel: Mapping[str, PersonaResult]) -> dict[str, float]:
     """By the geometric mean, which one firm objection moves far, and a clean bill hardly at all."""
     shares = [max(one.median / 100, _LEAST) for one in panel.values() if one.median is not None]
     return {FOR: (mean := min(geometric_mean(shares), 1)), AGAINST: 1 - mean}
+
+
+def within_evidence(
+    pack: Pack, support: Mapping[str, float], panel: Mapping[str, PersonaResult]
+) -> dict[str, float]:
+    """A verdict that no persona could show gives its share to its side, or else to abstention."""
+    shares, verdicts = dict(support), pack.verdicts
+    for name, verdict in verdicts.items():
+        if verdict.needs and all(panel[one].status != "scored" for one in verdict.needs):
+            freed, shares[name] = shares.get(name, 0), 0
+            heirs = {
+                other: share
+                for other, share in shares.items()
+                if share and other in verdicts and verdicts[other].favourable == verdict.favourable
+            } or {NO_DECISION: 1}
+            for heir, share in heirs.items():
+                shares[heir] = shares.get(heir, 0) + freed * share / sum(heirs.values())
+    return shares
 
 
 def pooled(

@@ -124,6 +124,7 @@ def _verdicts(pack: PackSpec) -> Iterator[Mistake]:
     if len({verdict.favourable for verdict in pack.verdicts.values()}) == 1:
         yield Mistake(("verdicts",), "Mark at least one verdict favourable, and one not.")
     for name, verdict in pack.verdicts.items():
+        yield from _unknown(("verdicts", name, "needs"), verdict.needs, pack.personas, "persona")
         if isinstance(verdict.action, dict) and 0 not in verdict.action:
             yield Mistake(
                 ("verdicts", name, "action"),

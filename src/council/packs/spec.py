@@ -208,6 +208,8 @@ class Verdict(Spec):
     favourable: bool
     action: Name | Annotated[dict[Annotated[float, Field(ge=0, le=1)], Name], Field(min_length=1)]
     """One action, or actions by the least conviction that each needs, starting at 0."""
+    needs: list[Name] = []
+    """The personas that could show it. If none of them has data, the judge cannot give it."""
 
     @property
     def actions(self) -> list[str]:

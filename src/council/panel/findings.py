@@ -89,6 +89,8 @@ def citable(
     """`read` holds the part that was read of a text in parts."""
     evidence, persona = [], pack.personas[persona_id]
     for fact in slice_of(subject, pack, persona_id, exact=True):
+        if score > 50 and fact.field in subject.empty:
+            continue  # What is missing shows no merit.
         is_context = fact.field in pack.fields and pack.fields[fact.field].context
         # No passage shows that a fault is absent. Asked for one, a model makes up a fault.
         if not is_context and not (fact.is_long and persona.finds_no_fault(score)):
