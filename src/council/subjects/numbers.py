@@ -43,9 +43,8 @@ class Written(NamedTuple):
 
 def take_apart(text: str) -> Written | None:
     if _AS_PROGRAMS_WRITE.fullmatch(text):
-        return Written(
-            dict.fromkeys("." if "." in text else _FORMS, Decimal(text)), False, None, ""
-        )
+        marks: list[Mark] = ["."] if "." in text else [".", ","]
+        return Written(dict.fromkeys(marks, Decimal(text)), False, None, "")
     text = _SPACES.sub("", text.strip().translate(_PLAIN))
     bracketed = text.startswith("(") and text.endswith(")")
     parts = _NUMBER.fullmatch(text[1:-1] if bracketed else text) if len(text) < 400 else None
