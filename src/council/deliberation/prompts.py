@@ -126,18 +126,11 @@ class Prompts:
 
     def vote(self, seat: str, proposal: Message) -> ModelRequest:
         """A yes to the proposal can be a no to the question, so the question is kept away from it."""
+        # Told its earlier answer too, a small model votes by that, against its own reason.
         own = self._transcript.latest[seat]
-        stand = ""
-        if proposal.answer:
-            same = own.answer == proposal.answer
-            stand = (
-                "So far you agreed with this proposal. "
-                if same
-                else "So far you disagreed with this proposal. "
-            )
         task = (
             f"{fence([f'You said: {own.text}', f'The proposal: {proposal.text}'])}\n"
-            f"{stand}Do you agree with the proposal? Yes means that you agree.\n"
+            "Do you agree with the proposal? Yes means that you agree.\n"
             'Reply in JSON: {"reason": "<I agree, or I disagree, because ...>", '
             '"vote": "<yes, no or abstain>"}'
         )
