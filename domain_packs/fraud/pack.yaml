@@ -142,7 +142,7 @@ verdicts:
     meaning: An account or a card in a stranger's hands, shown by its device or activity.
     favourable: false
     action: {0: review, 0.6: verify_identity}
-    needs: [behaviour, device]
+    needs: [behaviour, device, money_trail]
 
 judge:
   fields: [title, category, amount, explanation]
